@@ -1,0 +1,1 @@
+"""Speed and accuracy of qafast models and their peers, measured together."""

@@ -1,0 +1,1 @@
+"""A training run -> a verified model folder."""

@@ -1,0 +1,39 @@
+"""The command line. A command imports what it needs when it runs, so that --help is instant."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from qafast.cli import train
+from qafast.errors import QAFastError
+
+app = typer.Typer(
+    help="Fast extractive question answering: the span that answers a question, or none.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.callback()(lambda: None)
+for command in (train.train,):
+    app.command()(command)
+
+
+class _Stderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr)  # which a progress bar may have redirected
+
+
+def main() -> None:
+    log = logging.getLogger("qafast")
+    log.addHandler(_Stderr())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        app(prog_name="qafast")
+    except QAFastError as error:
+        sys.exit(f"qafast: {error}")
+    except OSError as error:
+        place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+        sys.exit(f"qafast: {place}{error.strerror or error}")

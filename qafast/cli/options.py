@@ -1,0 +1,22 @@
+"""Options that mean the same in every command."""
+
+from typing import Annotated
+
+from typer import Option
+
+Models = Annotated[
+    list[str] | None, Option("--model", help="A bundled name or a model folder. Default: qanet.")
+]
+Device = Annotated[str, Option(help="cpu or cuda.")]
+Threads = Annotated[int | None, Option(min=1, help="Default: every core that this process may use.")]
+Threshold = Annotated[
+    float | None,
+    Option(
+        min=0,
+        max=1,
+        help="Give no answer where the no-answer score is above this. A higher threshold answers "
+        "more often, and 1 always answers. Default: the model's own.",
+    ),
+]
+TopK = Annotated[int, Option(min=1, help="How many candidate answers to give.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]

@@ -1,0 +1,1 @@
+"""Running a model: jobs -> windows -> batches -> span scores -> predictions."""

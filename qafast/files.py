@@ -1,0 +1,59 @@
+"""Stored files: written whole or not at all, and refused by name when they cannot be read."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from secrets import token_hex
+from typing import BinaryIO, TypeVar
+
+import msgspec
+
+from qafast.errors import ModelError
+
+Stored = TypeVar("Stored")
+
+
+class _Versioned(msgspec.Struct):
+    format: int
+
+
+def decode_versioned(path: Path, kind: type[Stored], newest: int) -> Stored:
+    try:
+        data = path.read_bytes()
+        version = msgspec.json.decode(data, type=_Versioned).format
+        if version > newest:
+            raise ModelError(
+                f"{path}: has format {version}, and this qafast reads up to {newest}; upgrade qafast"
+            )
+        return msgspec.json.decode(data, type=kind)
+    except (OSError, ValueError, msgspec.DecodeError) as error:
+        raise ModelError(f"{path}: damaged ({error})") from None
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
+        with path.open("wb") as file:
+            yield file
+        return
+    target = path.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".{target.name}.{token_hex(4)}.part")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""SQuAD JSON, JSON Lines and CSV, in and out."""

@@ -1,0 +1,90 @@
+"""A file of questions, or of predictions, in any format."""
+
+import json
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any, TextIO
+
+from qafast.errors import InputError
+from qafast.formats import json_lines, squad, table
+from qafast.formats.records import BadRecord, Record
+from qafast.formats.rows import Row, to_record
+from qafast.formats.streams import NOT_UTF8, STANDARD, name_of, open_text, suffix_of
+
+_TABLES, _LINES = (".csv", ".tsv"), (".jsonl", ".ndjson")
+
+
+class Questions:
+    """The records of a file, to be read once. A fault of the whole file is raised at once."""
+
+    def __init__(self, path: Path, labelled: bool = False) -> None:
+        self.is_squad = False
+        self._labelled = labelled
+        rows = self._read(path)
+        first = next(rows, None)
+        if first and first.fault == NOT_UTF8:
+            raise InputError(f"{first.place}: {NOT_UTF8}")
+        self._rows = chain([first] if first else [], rows)
+
+    def __iter__(self) -> Iterator[Record | BadRecord]:
+        return (to_record(row, number, self._labelled) for number, row in enumerate(self._rows))
+
+    def _read(self, path: Path) -> Iterator[Row]:
+        with open_text(path) as file:
+            rows, document = _open(file, path, ("question", "context"))
+            self.is_squad = rows is None
+            yield from squad.read(document, name_of(path)) if rows is None else rows
+
+
+def read_predictions(path: Path) -> dict[str, str]:
+    """Answers by id, from the official form or any other that `predict` writes."""
+    with open_text(path) as file:
+        rows, document = _open(file, path, ("id", "answer"))
+        if rows is None:
+            if not isinstance(document, dict):
+                raise InputError(f"{path}: expected a JSON object of ids and answers")
+            return {id: _answer(text, f'{path}, id "{id}"') for id, text in document.items()}
+        answers: dict[str, str] = {}
+        for number, row in enumerate(rows):
+            if row.fields.get("error"):
+                continue
+            if row.fault or "answer" not in row.fields:
+                raise InputError(f"{row.place}: " + (row.fault or 'no "answer" field'))
+            id = str(row.id(number))
+            id = table.unguard(id) if suffix_of(path) in _TABLES else id
+            if id in answers:
+                raise InputError(f'{row.place}: the id "{id}" is used twice')
+            answers[id] = _answer(row.fields["answer"], row.place)
+        return answers
+
+
+def _answer(value: object, place: str) -> str:
+    if value is not None and not isinstance(value, str):
+        raise InputError(f"{place}: an answer must be text, not {value!r:.60}")
+    return value or ""
+
+
+def _open(file: TextIO, path: Path, required: Sequence[str]) -> tuple[Iterator[Row] | None, Any]:
+    """The rows of a flat file, or else the one JSON document that the file holds."""
+    name, suffix = name_of(path), suffix_of(path)
+    if suffix in _TABLES:
+        return table.read(file, name, required), None
+    if suffix in _LINES or path == STANDARD:
+        return json_lines.read(file, name), None
+    if suffix not in (".json", ""):
+        raise InputError(f"{name}: the name must end in .json, .jsonl, .csv or .tsv, or that and .gz")
+    # Hugging Face and pandas write JSON Lines under the name .json.
+    start = []
+    for line in file:
+        start.append(line)
+        if not line.isspace():
+            break
+    try:
+        first = json.loads("".join(start), strict=False)
+    except (ValueError, RecursionError):
+        return None, squad.parse("".join(start) + file.read(), name)
+    if Row.of(name, first).fields.keys() & set(required):
+        return json_lines.read(chain(start, file), name), None
+    rest = file.read()
+    return None, squad.parse("".join(start) + rest, name) if rest.strip() else first

@@ -1,0 +1,54 @@
+"""What every input format is parsed into."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+from qafast.errors import InputError
+from qafast.prediction import Prediction
+
+Id = str | int
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    """A gold answer. Its offset is the file's claim, and may be wrong."""
+
+    text: str
+    start: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    id: Id
+    place: str  # for messages: "rows.csv, line 14"
+    question: str
+    context: str
+    labels: tuple[Label, ...] | None = None  # () for unanswerable, None where the file does not say
+    title: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class BadRecord:
+    """A row that could not be read, which must not cost the rows around it."""
+
+    id: Id
+    place: str
+    cause: str
+
+
+AnyRecord = TypeVar("AnyRecord", bound=Record | BadRecord)
+Result = tuple[Record | BadRecord, Prediction]
+
+
+def unique_ids(records: Iterable[AnyRecord]) -> Iterator[AnyRecord]:
+    """The same records, for uses that tell them apart by id."""
+    seen: set[str] = set()
+    for record in records:
+        if str(record.id) in seen:
+            raise InputError(
+                f'{record.place}: the id "{record.id}" is used twice, and a map from ids to '
+                "answers cannot hold that"
+            )
+        seen.add(str(record.id))
+        yield record

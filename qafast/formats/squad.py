@@ -1,0 +1,54 @@
+"""SQuAD JSON in, and the official {id: text} out."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any, TextIO
+
+from qafast.errors import InputError
+from qafast.formats import json_lines
+from qafast.formats.records import Result
+from qafast.formats.rows import Row
+
+
+def parse(text: str, name: str) -> Any:
+    try:
+        return json.loads(text, strict=False)
+    except (ValueError, RecursionError) as error:
+        place = f"{name}, line {error.lineno}" if isinstance(error, json.JSONDecodeError) else name
+        raise InputError(f"{place}: {json_lines.describe(error, text)}") from None
+
+
+def read(document: Any, name: str) -> Iterator[Row]:
+    """Articles of paragraphs of questions. An item that has a question itself is a flat record."""
+    articles = document if isinstance(document, list) else Row.of(name, document).fields.get("data")
+    if not isinstance(articles, list):
+        raise InputError(f'{name}: not SQuAD JSON, which has a "data" list')
+    for number, item in enumerate(articles):
+        article = Row.of(f"{name}, data[{number}]", item)
+        if "question" in article.fields:
+            yield article
+            continue
+        for paragraph in _children(article, "paragraphs", {"title"}):
+            if paragraph.fault:
+                yield paragraph
+            else:
+                yield from _children(paragraph, "qas", {"title", "context"})
+
+
+def _children(parent: Row, key: str, inherited: set[str]) -> Iterator[Row]:
+    items = parent.fields.get(key)
+    if not isinstance(items, list):
+        yield Row(parent.place, {}, parent.fault or f'no "{key}" list')
+        return
+    shared = {name: parent.fields[name] for name in inherited & parent.fields.keys()}
+    for number, item in enumerate(items):
+        child = Row.of(f"{parent.place}.{key}[{number}]", item)
+        yield Row(child.place, {**child.fields, **shared}, child.fault)
+
+
+def write(file: TextIO, results: Iterable[Result], candidates: bool) -> None:
+    answers = {
+        str(record.id): prediction.answer.text if prediction.answer else ""
+        for record, prediction in results
+    }
+    file.write(json.dumps(answers, indent=0) + "\n")

@@ -1,0 +1,125 @@
+"""CSV, as spreadsheets save it and as they open it."""
+
+import csv
+import json
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import TextIO
+
+from qafast.errors import InputError
+from qafast.formats import json_lines
+from qafast.formats.records import Result
+from qafast.formats.rows import Row
+from qafast.formats.streams import NOT_UTF8, is_utf8
+from qafast.limits import MAX_CONTEXT_CHARACTERS
+
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN = 100  # lines
+_READ_COLUMNS = "id", "question", "context", "answer", "answers", "answer_start"
+_FORMULA = re.compile(r"(?![-+]?[\d.,]+\Z)(\s*[-=+@]|[\t\r])")
+
+
+class _Lines(Iterator[str]):
+    """Numbered lines, of which those of a broken row can be read once more."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self._lines = enumerate(lines, 1)
+        self._again: deque[tuple[int, str]] = deque()
+        self._retried = 0
+        self.taken: list[tuple[int, str]] = []
+
+    def __next__(self) -> str:
+        self.taken.append(self._again.popleft() if self._again else next(self._lines))
+        return self.taken[-1][1]
+
+    def retry(self) -> bool:
+        """An unclosed quote swallows the rows after it. No line is read more than twice."""
+        if len(self.taken) < 2 or self.taken[1][0] <= self._retried:
+            return False
+        self._again.extend(self.taken[1:])
+        self._retried = self.taken[-1][0]
+        return True
+
+
+def read(file: Iterable[str], name: str, required: Sequence[str]) -> Iterator[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_CONTEXT_CHARACTERS))
+    lines = _Lines(file)
+    header, delimiter = _header(lines, name, required)
+    spaced = f"{delimiter} " in lines.taken[-1][1]  # typed by hand: `a, "b"`
+    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=spaced, strict=True)
+    while True:
+        lines.taken.clear()
+        try:
+            cells = next(rows)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            first, last = lines.taken[0][0], lines.taken[-1][0]
+            place = f"line {first}" if lines.retry() or first == last else f"lines {first}-{last}"
+            yield Row(f"{name}, {place}", {}, f"not valid CSV ({error}); check its quotes")
+            continue
+        if not any(map(str.strip, cells)) or _names(cells) == header:
+            continue
+        fault = None
+        if any(map(str.strip, cells[len(header) :])):
+            fault = f"{len(cells)} cells under {len(header)} columns; put quotes around the text"
+        fields = dict(zip(header, cells, strict=False))
+        fields.update({column: "" for column in header[len(cells) :] if column not in required})
+        yield Row(f"{name}, line {lines.taken[0][0]}", fields, fault)
+
+
+def _header(lines: _Lines, name: str, required: Sequence[str]) -> tuple[list[str], str]:
+    """The first line that has the required columns, and the delimiter that shows them."""
+    closest: tuple[int, int, list[str]] = (-1, 1, [])
+    for line in islice(lines, _HEADER_WITHIN):
+        number = lines.taken[-1][0]
+        if "\0" in line:
+            raise InputError(f"{name}: {NOT_UTF8}")
+        tries = [(_split(line, delimiter), delimiter) for delimiter in _DELIMITERS]
+        for names, delimiter in sorted(tries, key=lambda found: -len(found[0])):
+            matched = sum(column in names for column in required)
+            if matched == len(required):
+                if twice := [column for column in _READ_COLUMNS if names.count(column) > 1]:
+                    raise InputError(f'{name}, line {number}: two columns are named "{twice[0]}"')
+                while not names[-1]:
+                    names.pop()
+                return names, delimiter
+            if matched > closest[0] and any(names):
+                closest = matched, number, names
+    _, number, names = closest
+    missing = next(column for column in required if column not in names)
+    found = ", ".join(filter(None, names))[:200] or "nothing"
+    cause = f'no "{missing}" column (found: {found})' if is_utf8(found) else NOT_UTF8
+    raise InputError(f"{name}, line {number}: {cause}")
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    return _names(next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True), []))
+
+
+def _names(cells: list[str]) -> list[str]:
+    return [cell.strip().lower() for cell in cells]
+
+
+def write(file: TextIO, results: Iterable[Result], candidates: bool) -> None:
+    columns = ["id", "answer", "start", "end", "score", "no_answer_score"]
+    # Text is quoted, so that a spreadsheet which splits at semicolons finds no formula inside it.
+    writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+    columns += ["candidates", "error"] if candidates else ["error"]
+    file.write(",".join(columns) + "\r\n")
+    for record, prediction in results:
+        fields = json_lines.fields(record.id, prediction, candidates)
+        writer.writerow(_cell(fields.get(column)) for column in columns)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, list):
+        return json.dumps(value, ensure_ascii=False)
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def unguard(cell: str) -> str:
+    """A cell's text without the apostrophe that keeps it from being a formula."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell

@@ -1,0 +1,1 @@
+"""Text to arrays: tokens, vocabulary, windows and batches. Training and serving share all of it."""

@@ -1,0 +1,36 @@
+"""A word list, commonest first, with an int8 vector for each word."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qafast.text.words import key
+
+WORDS_FILE, VECTORS_FILE = "vocabulary.json", "vectors.npy"
+
+
+class Vocabulary:
+    """Row 0 of `vectors` is zero and stands for every unknown word; `words[i]` has row i + 1."""
+
+    def __init__(self, words: Sequence[str], vectors: NDArray[np.int8]) -> None:
+        self.words = words
+        self.vectors = vectors
+        keys = np.fromiter(map(key, words), np.int64, len(words))
+        self._order = keys.argsort()
+        self._keys = keys[self._order]
+
+    def rows(self, keys: NDArray[np.int64]) -> NDArray[np.int64]:
+        places = np.minimum(self._keys.searchsorted(keys), len(self._keys) - 1)
+        return np.where(self._keys[places] == keys, self._order[places] + 1, 0)
+
+    def save(self, folder: Path) -> None:
+        (folder / WORDS_FILE).write_text(json.dumps(list(self.words), separators=(",", ":")))
+        np.save(folder / VECTORS_FILE, self.vectors)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Vocabulary":
+        words = json.loads((folder / WORDS_FILE).read_bytes())
+        return cls(words, np.load(folder / VECTORS_FILE, allow_pickle=False))

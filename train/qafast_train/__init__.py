@@ -1,0 +1,1 @@
+"""Training: packs, models, recipes and the trainer."""

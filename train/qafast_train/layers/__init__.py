@@ -1,0 +1,1 @@
+"""Layers that the models share. None lets padding reach a real token."""

@@ -1,0 +1,1 @@
+"""The architectures. Each maps a `Batch` to `Logits`."""

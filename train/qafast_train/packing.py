@@ -1,0 +1,122 @@
+"""Labelled files -> a pack."""
+
+import logging
+import zipfile
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from qafast.errors import InputError
+from qafast.files import sha256
+from qafast.scoring.evaluation import Gold
+from qafast.formats.records import Label
+from qafast.limits import MAX_QUESTION_CHARACTERS, check_context, check_question
+from qafast.text import words
+from qafast.text.tokenizer import Tokenizer, Tokens
+from qafast_train.pack import Pack, Source
+
+log = logging.getLogger("qafast")
+
+
+def load_inputs(paths: Sequence[Path], cache: Path | None = None) -> Pack:
+    """One pack as it is, or labelled files, which are tokenized unless `cache` holds them."""
+    if any(map(zipfile.is_zipfile, paths)):
+        if len(paths) > 1:
+            raise InputError("a pack must be the only input: pack all the files together")
+        return Pack.load(paths[0])
+    if cache and cache.exists():
+        try:
+            pack = Pack.load(cache)
+        except InputError:
+            pass  # only a cache
+        else:
+            if [source.sha256 for source in pack.sources] == list(map(sha256, paths)):
+                return pack
+    return build_pack(paths)
+
+
+def build_pack(paths: Sequence[Path]) -> Pack:
+    tokenizer = Tokenizer()
+    passages: dict[str, tuple[int, Tokens]] = {}
+    titles: dict[str, int] = {}
+    topics, questions, rows, sources = [], [], [], []
+    for origin, path in enumerate(paths):
+        counts: Counter[str] = Counter()
+        gold = Gold(path)
+        for record in gold:
+            try:
+                question = check_question(record.question)
+                context = check_context(record.context)
+            except InputError:
+                counts["skipped"] += 1
+                continue
+            if context not in passages:
+                passages[context] = len(passages), tokenizer(context)
+                topics.append(titles.setdefault(record.title or context, len(titles)))
+            passage, tokens = passages[context]
+            span, moved = _first_span(context, tokens, record.labels or ())
+            if not len(tokens) or (record.labels and span[0] < 0):
+                counts["skipped"] += 1
+                continue
+            counts.update(questions=1, unanswerable=not record.labels, repaired=moved)
+            questions.append(tokenizer.question(question, MAX_QUESTION_CHARACTERS))
+            rows.append((passage, *span, origin))
+        counts["skipped"] += gold.unreadable
+        sources.append(_source(path, counts))
+
+    texts = [*(tokens.words for _, tokens in passages.values()), *questions]
+    everything = np.concatenate(texts)
+    shapes = words.as_bytes(everything)[:, words.SHAPE]
+    _, first, indexes = np.unique(
+        everything[:, words.KEY] ^ shapes, return_index=True, return_inverse=True
+    )
+    table = np.array(rows, np.int32)
+    wordings = [question[:, words.KEY].tobytes() for question in questions]
+    places = Counter(wording for wording, _ in set(zip(wordings, table[:, 0].tolist(), strict=True)))
+    return Pack(
+        sources=sources,
+        words=everything[first],
+        tokens=indexes.astype(np.int32),
+        bounds=np.cumsum([0, *map(len, texts)]),
+        topics=np.array(topics, np.int32),
+        passages=table[:, 0],
+        spans=table[:, 1:3],
+        origins=table[:, 3],
+        generic=np.array([places[wording] > 1 for wording in wordings]),
+    )
+
+
+def locate(context: str, label: Label) -> int | None:
+    """Where the occurrence of the label's text that is nearest to its stated offset starts."""
+    text = label.text.strip()
+    near = max(label.start or 0, 0)
+    found = (context.find(text, near), context.rfind(text, 0, near + len(text)))
+    return min((start for start in found if start >= 0), key=lambda s: abs(s - near), default=None)
+
+
+def _first_span(
+    context: str, tokens: Tokens, labels: Sequence[Label]
+) -> tuple[tuple[int, int], bool]:
+    """The tokens that cover the first label that can be found, and whether it had to be moved."""
+    for label in labels:
+        start = locate(context, label)
+        if start is not None:
+            first = int(tokens.offsets[:, 1].searchsorted(start, "right"))
+            last = int(tokens.offsets[:, 0].searchsorted(start + len(label.text.strip()))) - 1
+            if first <= last:
+                return (first, last), label.start not in (None, start)
+    return (-1, -1), False
+
+
+def _source(path: Path, counts: Counter[str]) -> Source:
+    kept, unanswerable = counts["questions"], counts["unanswerable"]
+    repaired, skipped = counts["repaired"], counts["skipped"]
+    log.info(
+        f"{path}: {kept:,} questions, {unanswerable:,} unanswerable; "
+        f"{repaired:,} offsets repaired, {skipped:,} questions skipped"
+    )
+    if not kept:
+        raise InputError(f"{path}: no question to train on")
+    return Source(path.name, sha256(path), kept, unanswerable, repaired, skipped)
