@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from qafast.errors import InputError, OptionError
+from qafast.errors import InputError
+from qafast.files import check_not_input
 from qafast.formats import json_lines, squad, table
 from qafast.formats.inputs import Questions
 from qafast.formats.records import AnyRecord, BadRecord, Record, Result, unique_ids
@@ -62,8 +63,7 @@ def predict_file(
 ) -> Tally:
     """The output's name picks its form. Without one, SQuAD JSON gives the official form."""
     questions = Questions(source)
-    if STANDARD not in (source, output) and output.is_file() and output.samefile(source):
-        raise OptionError(f"{output}: is the input, and would be overwritten; choose another output")
+    check_not_input(output, [source])
     write = _WRITERS.get(suffix_of(output), squad.write if questions.is_squad else json_lines.write)
     records: Iterable[Record | BadRecord] = questions
     if write is squad.write:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from secrets import token_hex
@@ -11,7 +11,7 @@ from typing import BinaryIO, TypeVar
 
 import msgspec
 
-from qafast.errors import ModelError
+from qafast.errors import ModelError, OptionError
 
 Stored = TypeVar("Stored")
 
@@ -36,6 +36,11 @@ def decode_versioned(path: Path, kind: type[Stored], newest: int) -> Stored:
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def check_not_input(output: Path, inputs: Iterable[Path]) -> None:
+    if output.is_file() and any(path.exists() and output.samefile(path) for path in inputs):
+        raise OptionError(f"{output}: is an input, and would be overwritten; choose another output")
 
 
 @contextmanager

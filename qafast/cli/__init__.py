@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from qafast.cli import train
+from qafast.cli import ask, bench, evaluate, export, pack, predict, train
 from qafast.errors import QAFastError
 
 app = typer.Typer(
@@ -15,8 +15,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.callback()(lambda: None)
-for command in (train.train,):
+for command in (
+    predict.predict, ask.ask, evaluate.evaluate, train.train, pack.pack, export.export, bench.bench
+):
     app.command()(command)
 
 

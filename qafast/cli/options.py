@@ -1,8 +1,13 @@
 """Options that mean the same in every command."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
+
+if TYPE_CHECKING:
+    from qafast.reader import Reader
+
+SOME_ROWS_FAILED = 3  # an exit status
 
 Models = Annotated[
     list[str] | None, Option("--model", help="A bundled name or a model folder. Default: qanet.")
@@ -20,3 +25,11 @@ Threshold = Annotated[
 ]
 TopK = Annotated[int, Option(min=1, help="How many candidate answers to give.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def open_reader(
+    models: list[str] | None, device: str, threads: int | None, threshold: float | None
+) -> "Reader":
+    from qafast.reader import Reader
+
+    return Reader(models or "qanet", device=device, threads=threads, threshold=threshold)

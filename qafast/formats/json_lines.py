@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from typing import Any, TextIO
 
-from qafast.formats.records import Id, Result
+from qafast.formats.records import Result
 from qafast.formats.rows import Row
 from qafast.formats.streams import NOT_UTF8, is_utf8
 from qafast.prediction import Prediction
@@ -30,12 +30,11 @@ def describe(error: ValueError | RecursionError, text: str) -> str:
     return "not valid JSON (nested too deeply, or a number is too long)"
 
 
-def fields(id: Id, prediction: Prediction, candidates: bool) -> dict[str, Any]:
+def fields(prediction: Prediction, candidates: bool) -> dict[str, Any]:
     if prediction.error:
-        return {"id": id, "error": str(prediction.error)}
+        return {"error": str(prediction.error)}
     answer = prediction.answer
     row = {
-        "id": id,
         "answer": answer and answer.text,
         "start": answer and answer.start,
         "end": answer and answer.end,
@@ -49,4 +48,4 @@ def fields(id: Id, prediction: Prediction, candidates: bool) -> dict[str, Any]:
 
 def write(file: TextIO, results: Iterable[Result], candidates: bool) -> None:
     for record, prediction in results:
-        file.write(json.dumps(fields(record.id, prediction, candidates)) + "\n")
+        file.write(json.dumps({"id": record.id, **fields(prediction, candidates)}) + "\n")

@@ -11,6 +11,7 @@ from typing import Any, TextIO
 
 from qafast.errors import InputError
 from qafast.files import replacing
+from qafast.limits import MAX_CONTEXT_CHARACTERS
 
 STANDARD = Path("-")
 NOT_UTF8 = "not UTF-8 text; save the file as UTF-8"
@@ -43,6 +44,16 @@ def open_text(path: Path) -> Iterator[TextIO]:
             yield file
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{name_of(path)}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def read_context(path: Path) -> str:
+    with open_text(path) as file:
+        text = file.read(MAX_CONTEXT_CHARACTERS + 1)
+    if not is_utf8(text) or "\0" in text:
+        raise InputError(f"{name_of(path)}: {NOT_UTF8}")
+    if len(text) > MAX_CONTEXT_CHARACTERS:
+        raise InputError(f"{name_of(path)}: past the limit of {MAX_CONTEXT_CHARACTERS:,} characters")
+    return text
 
 
 @contextmanager

@@ -110,7 +110,7 @@ def write(file: TextIO, results: Iterable[Result], candidates: bool) -> None:
     columns += ["candidates", "error"] if candidates else ["error"]
     file.write(",".join(columns) + "\r\n")
     for record, prediction in results:
-        fields = json_lines.fields(record.id, prediction, candidates)
+        fields = {"id": record.id, **json_lines.fields(prediction, candidates)}
         writer.writerow(_cell(fields.get(column)) for column in columns)
 
 
