@@ -1,27 +1,68 @@
-"""Swaps layers for equal ones that export as ONNX Runtime's fastest operators."""
+"""Swaps layers for equal ones that ONNX Runtime runs faster.
+
+Its own fused attention and skip-layer-norm operators are slower than these forms on a CPU.
+"""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from qafast_train.layers.encoder import SelfAttention, SeparableConvolution
+from qafast_train.layers.encoder import FeedForward, SeparableConvolution
 from qafast_train.layers.masking import Mask
 
 
 def fuse(module: nn.Module) -> None:
     for name, child in module.named_children():
-        if isinstance(child, SeparableConvolution):
-            setattr(module, name, _Convolution(child))
+        if type(child) in _FUSED:
+            setattr(module, name, _FUSED[type(child)](child))
         else:
             fuse(child)
 
 
-class _Convolution(nn.Module):
-    def __init__(self, layer):
+class _Linear(nn.Module):
+    """On a matrix, the bias is part of the product. On a sequence it would be another pass."""
+
+    def __init__(self, layer: nn.Linear) -> None:
+        super().__init__()
+        self.layer = layer
+
+    def forward(self, x: Tensor) -> Tensor:
+        if self.layer.bias is None:
+            return F.linear(x, self.layer.weight)
+        product = F.linear(x.reshape(-1, x.shape[-1]), self.layer.weight, self.layer.bias)
+        return product.reshape(*x.shape[:-1], self.layer.out_features)
+
+
+class _FeedForward(nn.Module):
+    """Two matrix products, the first with its ReLU."""
+
+    def __init__(self, layer: FeedForward) -> None:
         super().__init__()
         self.layer = layer
 
     def forward(self, x: Tensor, mask: Mask) -> Tensor:
-        image = (x * mask.keep)[:, None].permute(0, 3, 1, 2)
-        p = self.layer.pointwise
-        return F.relu(F.conv2d(self.layer.depthwise(image), p.weight[:, :, None, None], p.bias)).permute(0, 2, 3, 1).squeeze(1)
+        return self.layer.forward(x.reshape(-1, x.shape[2]), mask).reshape(x.shape)
+
+
+class _Convolution(nn.Module):
+    """Two convolutions in a row, which run in a blocked layout with the bias and ReLU inside.
+
+    The transposes around them merge with the moves into and out of that layout.
+    """
+
+    def __init__(self, layer: SeparableConvolution) -> None:
+        super().__init__()
+        self.depthwise = layer.depthwise
+        self.weight = nn.Parameter(layer.pointwise.weight.detach()[:, :, None, None])
+        self.bias = layer.pointwise.bias
+
+    def forward(self, x: Tensor, mask: Mask) -> Tensor:
+        image = self.depthwise((x * mask.keep)[:, None].permute(0, 3, 1, 2))
+        return F.relu(F.conv2d(image, self.weight, self.bias)).permute(0, 2, 3, 1).squeeze(1)
+
+
+_FUSED: dict[type, type[nn.Module]] = {
+    nn.Linear: _Linear,
+    FeedForward: _FeedForward,
+    SeparableConvolution: _Convolution,
+}

@@ -42,7 +42,7 @@ def build_graph(model: QANet, example: Batch[NDArray[Any]]) -> bytes:
     )
     fused = deepcopy(model)
     fuse(fused)
-    with _quiet():
+    with quiet():
         program = torch.onnx.export(
             _Probabilities(fused).eval(),
             (tuple(map(torch.from_numpy, example)),),
@@ -61,7 +61,7 @@ def build_graph(model: QANet, example: Batch[NDArray[Any]]) -> bytes:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet() -> Iterator[None]:
     """The exporter reports on its own insides, which a user can do nothing about."""
     logging.disable(logging.WARNING)
     try:

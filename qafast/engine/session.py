@@ -40,7 +40,9 @@ class Session:
             settings = {"use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"}
         try:
             self._session = onnxruntime.InferenceSession(
-                graph.read_bytes(), options, [(provider, settings)], enable_fallback=False
+                graph.read_bytes(), options, [(provider, settings)], enable_fallback=False,
+                # On a CPU the fused operator takes several times as long as its two parts.
+                disabled_optimizers=["SkipLayerNormFusion"] if device == "cpu" else [],
             )
         except Exception as error:  # its errors have no narrower base
             if device == "cuda":

@@ -1,0 +1,110 @@
+"""A Hugging Face model as a rival: in PyTorch and ONNX Runtime, each at its best settings."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from numpy.typing import NDArray
+
+from qafast.engine import stream
+from qafast.engine.decoding import Decoding
+from qafast.engine.family import Job
+from qafast.engine.session import Session
+from qafast.errors import DeviceError, ModelError
+from qafast.formats.records import Record
+from qafast.prediction import Prediction
+from qafast_bench.contestant import Contestant
+from qafast_bench.peer_family import INPUTS, Network, PeerFamily
+from qafast_bench.peer_graphs import Logits, write_graphs
+
+log = logging.getLogger("qafast")
+_DECODING = Decoding(threshold=0.5, top_k=1, max_answer_tokens=30)
+_BUDGETS = {"cpu": (1, 1024), "cuda": (16_384, 65_536)}  # 1 means one unpadded window a call
+_TRIAL_QUESTIONS = {"cpu": 24, "cuda": 400}
+
+
+def peer_contestants(
+    name: str, records: Sequence[Record], device: str, threads: int
+) -> list[Contestant]:
+    if device == "cuda" and not torch.cuda.is_available():
+        raise DeviceError(f"torch {torch.__version__} finds no CUDA device")
+    peer = _Peer(name, device, threads)
+    trial = records[:: max(1, len(records) // _TRIAL_QUESTIONS[device])]
+    contestants = []
+    with TemporaryDirectory() as folder:
+        log.info(f"Exporting {name}")
+        for precision, graphs in write_graphs(peer.model, Path(folder), device).items():
+            forms = {form: partial(Session, path, device) for form, path in graphs.items()}
+            contestants.append(peer.fastest(f"ONNX Runtime {precision}", forms, trial))
+    peer.model.to(device)
+    return [*contestants, peer.fastest("PyTorch fp32", {"eager": peer.in_pytorch}, trial)]
+
+
+class _Peer:
+    def __init__(self, name: str, device: str, threads: int) -> None:
+        self.name, self.device, self.threads = name, device, threads
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        try:
+            self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(
+                name, trust_remote_code=False
+            )
+            model, report = transformers.AutoModelForQuestionAnswering.from_pretrained(
+                name, trust_remote_code=False, output_loading_info=True, dtype=torch.float32
+            )
+        except (OSError, ValueError) as error:
+            raise ModelError(f"{name}: cannot be loaded: {str(error).splitlines()[0]}") from None
+        if report["missing_keys"]:
+            raise ModelError(f"{name}: is not trained to answer questions (it has no span head)")
+        self.tokenizer.backend_tokenizer.no_padding()
+        self.tokenizer.backend_tokenizer.no_truncation()
+        typed = getattr(model.config, "type_vocab_size", 1) > 1
+        self.model = Logits(model, list(INPUTS)[: 3 if typed else 2]).eval()
+
+    def in_pytorch(self, threads: int) -> Network:
+        def run(arrays: Sequence[NDArray[Any]]) -> list[NDArray[np.float32]]:
+            torch.set_num_threads(threads)
+            with torch.inference_mode():
+                logits = self.model(*(torch.from_numpy(array).to(self.device) for array in arrays))
+            return [part.cpu().numpy() for part in logits]
+
+        return run
+
+    def fastest(
+        self, runtime: str, forms: dict[str, Callable[[int], Network]], trial: Sequence[Record]
+    ) -> Contestant:
+        """Tries each form of the graph, use of the threads and size of batch."""
+        log.info(f"Finding the best settings for {self.name} in {runtime}")
+
+        def rate(contestant: Contestant) -> float:
+            contestant.run(trial[:2])  # to warm up
+            return contestant.run(trial)[0]
+
+        return max(self._candidates(runtime, forms), key=rate)
+
+    def _candidates(
+        self, runtime: str, forms: dict[str, Callable[[int], Network]]
+    ) -> Iterator[Contestant]:
+        for form, load in forms.items():
+            for workers in {self.threads, 1}:
+                network = load(self.threads // workers)
+                for budget in _BUDGETS[self.device]:
+                    batch = f"{budget:,} tokens" if budget > 1 else "one window"
+                    settings = f"{form}, {workers} x {self.threads // workers} threads, {batch} a call"
+                    answerer = partial(self._answerer, network, budget, workers)
+                    yield Contestant(self.name, runtime, settings, _DECODING.threshold, answerer)
+
+    def _answerer(
+        self, network: Network, budget: int, workers: int
+    ) -> Callable[[Iterable[tuple[str, str]]], Iterable[Prediction]]:
+        tokenizer, padding = self.tokenizer.backend_tokenizer, self.tokenizer.pad_token_id or 0
+        family = PeerFamily(network, self.model.inputs, tokenizer, padding, budget)
+        return lambda pairs: stream.answer(
+            family, (Job(question, [context]) for question, context in pairs), _DECODING, workers
+        )
