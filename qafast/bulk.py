@@ -5,8 +5,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from qafast.errors import InputError
 from qafast.files import check_not_input
@@ -18,11 +19,12 @@ from qafast.prediction import Prediction
 from qafast.reader import Reader
 
 log = logging.getLogger("qafast")
-_WRITERS = {
+_WRITERS: dict[str, Callable[[TextIO, Iterable[Result], bool], None]] = {
     ".json": squad.write,
     ".jsonl": json_lines.write,
     ".ndjson": json_lines.write,
     ".csv": table.write,
+    ".tsv": partial(table.write, delimiter="\t"),
 }
 
 

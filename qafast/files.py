@@ -26,7 +26,7 @@ def decode_versioned(path: Path, kind: type[Stored], newest: int) -> Stored:
         version = msgspec.json.decode(data, type=_Versioned).format
         if version > newest:
             raise ModelError(
-                f"{path}: has format {version}, and this qafast reads up to {newest}; upgrade qafast"
+                f"{path}: has format {version}, and this qafast reads up to {newest}; upgrade it"
             )
         return msgspec.json.decode(data, type=kind)
     except (OSError, ValueError, msgspec.DecodeError) as error:

@@ -10,10 +10,9 @@ from typing import Any, Literal
 from qafast.engine import stream
 from qafast.engine.decoding import Decoding
 from qafast.engine.family import Job
-from qafast.engine.folder import ModelFolder, bundled_models
+from qafast.engine.folder import GRAPH_FILE, ModelFolder, bundled_models
 from qafast.engine.session import Session
 from qafast.engine.word_family import BATCH_TOKENS, WordFamily
-from qafast.engine.folder import GRAPH_FILE
 from qafast.errors import InputError, OptionError
 from qafast.limits import check_context, check_question
 from qafast.machine import thread_count
@@ -107,7 +106,9 @@ class Reader:
     def _load(self) -> WordFamily:
         session = Session(self._graph, self.device)
         lengths = self._folder.manifest.lengths
-        return WordFamily(session, Tokenizer(), self._vocabulary, lengths, BATCH_TOKENS[self.device])
+        return WordFamily(
+            session, Tokenizer(), self._vocabulary, lengths, BATCH_TOKENS[self.device]
+        )
 
     def _decoding(self, threshold: float | None, top_k: int, longest: int | None) -> Decoding:
         return Decoding(
@@ -129,8 +130,9 @@ def _one_model(model: object) -> str | Path:
 
 def _job(pair: Any) -> stream.Item:
     try:
-        # These would unpack, into two characters, two keys, or two strings in either order.
-        question, context = () if isinstance(pair, str | Mapping | Set) else pair
+        if isinstance(pair, str | Mapping | Set):
+            raise TypeError  # it might unpack: into two characters, two keys, or in either order
+        question, context = pair
     except (TypeError, ValueError):
         return InputError(f"expected a (question, context) pair, not this {type(pair).__name__}")
     several = not isinstance(context, str | bytes | Mapping | Set) and isinstance(context, Iterable)

@@ -18,6 +18,7 @@ from qafast_bench.contestant import Contestant
 from qafast_bench.workload import SAMPLE, Workload, load_workload
 
 log = logging.getLogger("qafast")
+_ROUND_SECONDS = 2.0
 _PACKAGES = "qafast", "onnxruntime", "onnxruntime-gpu", "spacy", "torch", "transformers"
 
 
@@ -72,7 +73,9 @@ def bench(
             fastest = max(r.distinct_questions_per_s for r in rivals)
             row.distinct_speedup = row.distinct_questions_per_s / fastest
     name = source.name if source else "the built-in sample"
-    return Result(_machine(device, threads), name, len(workload.shared), len(workload.distinct), rows)
+    return Result(
+        _machine(device, threads), name, len(workload.shared), len(workload.distinct), rows
+    )
 
 
 def _own(model: str, device: str, threads: int) -> Contestant:
@@ -88,9 +91,9 @@ def _race(contestants: Sequence[Contestant], workload: Workload, rounds: int) ->
     for number in range(rounds):
         log.info(f"Round {number + 1} of {rounds}")
         for contestant, row in zip(contestants, rows, strict=True):
-            rate, predictions = contestant.run(workload.shared)
+            rate, predictions = contestant.run(workload.shared, _ROUND_SECONDS)
             row.rounds.append(rate)
-            row.distinct_rounds.append(contestant.run(workload.distinct)[0])
+            row.distinct_rounds.append(contestant.run(workload.distinct, _ROUND_SECONDS)[0])
             if workload.labelled and number == 0:
                 _score(row, workload, predictions, contestant.threshold)
     for row in rows:

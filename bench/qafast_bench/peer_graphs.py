@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
+from onnxruntime.transformers.fusion_options import FusionOptions
 from onnxruntime.transformers.optimizer import optimize_model
 from torch import Tensor, nn
 
@@ -25,7 +26,7 @@ class Logits(nn.Module):
 
 def write_graphs(model: Logits, folder: Path, device: str) -> dict[str, dict[str, Path]]:
     """By precision and form: as exported, and after ONNX Runtime's transformer optimizer."""
-    plain, fused = folder / "plain.onnx", folder / "fused.onnx"
+    plain = folder / "plain.onnx"
     example = [torch.ones(2, 9, dtype=torch.int64) for _ in model.inputs]
     example[1][1, 5:] = 0
     config = model.model.config
@@ -41,11 +42,16 @@ def write_graphs(model: Logits, folder: Path, device: str) -> dict[str, dict[str
             dynamo=False,
         )
         model.model.set_attn_implementation("sdpa")
-        optimized = optimize_model(
-            str(plain), "bert", config.num_attention_heads, config.hidden_size, opt_level=0
-        )
-        optimized.save_model_to_file(str(fused))
-        graphs = {"fp32": {"plain": plain, "fused": fused}}
+        graphs = {"fp32": {"plain": plain}}
+        # The fused skip-layer-norm operator wins on some CPUs and loses on others.
+        for form, skip_norm in ("fused", True), ("partly fused", False):
+            options = FusionOptions("bert")
+            options.enable_skip_layer_norm = skip_norm
+            optimized = optimize_model(
+                str(plain), "bert", config.num_attention_heads, config.hidden_size, options, 0
+            )
+            graphs["fp32"][form] = folder / f"{form}.onnx"
+            optimized.save_model_to_file(str(graphs["fp32"][form]))
         if device == "cpu":
             graphs["int8"] = {form: folder / f"{form}.int8.onnx" for form in graphs["fp32"]}
             for form, path in graphs["int8"].items():
@@ -53,6 +59,8 @@ def write_graphs(model: Logits, folder: Path, device: str) -> dict[str, dict[str
                     graphs["fp32"][form],
                     path,
                     weight_type=QuantType.QInt8,
+                    per_channel=True,
+                    reduce_range=True,  # or sums saturate on a CPU without VNNI
                     extra_options={"DefaultTensorType": 1},  # float, for the fused operators
                 )
     return graphs

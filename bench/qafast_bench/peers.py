@@ -1,8 +1,9 @@
 """A Hugging Face model as a rival: in PyTorch and ONNX Runtime, each at its best settings."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from heapq import nlargest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -26,6 +27,8 @@ from qafast_bench.peer_graphs import Logits, write_graphs
 log = logging.getLogger("qafast")
 _DECODING = Decoding(threshold=0.5, top_k=1, max_answer_tokens=30)
 _BUDGETS = {"cpu": (1, 1024), "cuda": (16_384, 65_536)}  # 1 means one unpadded window a call
+Forms = Mapping[str, Callable[[int], Network]]  # each loads a graph for a number of threads
+_FINALISTS = 3
 _TRIAL_QUESTIONS = {"cpu": 24, "cuda": 400}
 
 
@@ -49,8 +52,9 @@ def peer_contestants(
 class _Peer:
     def __init__(self, name: str, device: str, threads: int) -> None:
         self.name, self.device, self.threads = name, device, threads
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
+        messages: Any = transformers.logging
+        messages.set_verbosity_error()
+        messages.disable_progress_bar()
         try:
             self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(
                 name, trust_remote_code=False
@@ -76,27 +80,28 @@ class _Peer:
 
         return run
 
-    def fastest(
-        self, runtime: str, forms: dict[str, Callable[[int], Network]], trial: Sequence[Record]
-    ) -> Contestant:
+    def fastest(self, runtime: str, forms: Forms, trial: Sequence[Record]) -> Contestant:
         """Tries each form of the graph, use of the threads and size of batch."""
         log.info(f"Finding the best settings for {self.name} in {runtime}")
 
-        def rate(contestant: Contestant) -> float:
+        def first_rate(contestant: Contestant) -> float:
             contestant.run(trial[:2])  # to warm up
-            return contestant.run(trial)[0]
+            return contestant.run(trial[::2])[0]
 
-        return max(self._candidates(runtime, forms), key=rate)
+        # One short trial is noisy, so the best few race again.
+        finalists = nlargest(_FINALISTS, self._candidates(runtime, forms), key=first_rate)
+        rates = [[finalist.run(trial)[0] for finalist in finalists] for _ in range(2)]
+        return finalists[int(np.mean(rates, 0).argmax())]
 
-    def _candidates(
-        self, runtime: str, forms: dict[str, Callable[[int], Network]]
-    ) -> Iterator[Contestant]:
+    def _candidates(self, runtime: str, forms: Forms) -> Iterator[Contestant]:
         for form, load in forms.items():
             for workers in {self.threads, 1}:
                 network = load(self.threads // workers)
                 for budget in _BUDGETS[self.device]:
                     batch = f"{budget:,} tokens" if budget > 1 else "one window"
-                    settings = f"{form}, {workers} x {self.threads // workers} threads, {batch} a call"
+                    settings = (
+                        f"{form}, {workers} x {self.threads // workers} threads, {batch} a call"
+                    )
                     answerer = partial(self._answerer, network, budget, workers)
                     yield Contestant(self.name, runtime, settings, _DECODING.threshold, answerer)
 

@@ -3,7 +3,6 @@
 Its own fused attention and skip-layer-norm operators are slower than these forms on a CPU.
 """
 
-import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 

@@ -50,7 +50,9 @@ def compare(graph: Network, reference: Network, probe: Probe) -> float:
     for case in probe.cases:
         batch = probe.batch(case)
         for ours, theirs in zip(graph(batch), reference(batch), strict=True):
-            differences.append(np.abs(ours - theirs).max() if ours.shape == theirs.shape else np.inf)
+            differences.append(
+                np.abs(ours - theirs).max() if ours.shape == theirs.shape else np.inf
+            )
     worst = float(np.max(differences))
     if not worst <= TOLERANCE:
         raise ModelError(f"the ONNX graph differs from PyTorch by {worst:.1e}; nothing was written")

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import sys
 
 import typer
@@ -16,7 +17,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (
-    predict.predict, ask.ask, evaluate.evaluate, train.train, pack.pack, export.export, bench.bench
+    predict.predict,
+    ask.ask,
+    evaluate.evaluate,
+    train.train,
+    pack.pack,
+    export.export,
+    bench.bench,
 ):
     app.command()(command)
 
@@ -28,9 +35,11 @@ class _Stderr(logging.Handler):
 
 def main() -> None:
     log = logging.getLogger("qafast")
-    log.addHandler(_Stderr())
+    log.handlers = [_Stderr()]
     log.setLevel(logging.INFO)
     log.propagate = False
+    # Unwind as on Ctrl-C, so that no draft of an output is left behind.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
         app(prog_name="qafast")
     except QAFastError as error:

@@ -37,12 +37,16 @@ def ask(
     if bool(contexts) == bool(files):
         raise OptionError("give the text with either --context or --file")
     documents = contexts or [read_context(path) for path in files or ()]
-    prediction = open_reader(models, device, threads, threshold).ask(question, documents, top_k=top_k)
+    prediction = open_reader(models, device, threads, threshold).ask(
+        question, documents, top_k=top_k
+    )
     answer = prediction.answer
     if as_json:
         fields = {"document": answer and answer.document}
         candidates = [asdict(candidate) for candidate in prediction.candidates]
-        echo(json.dumps({**json_lines.fields(prediction, False), **fields, "candidates": candidates}))
+        echo(
+            json.dumps({**json_lines.fields(prediction, False), **fields, "candidates": candidates})
+        )
         return
     if answer is None:
         echo(f"No answer (no-answer score {prediction.no_answer_score:.2f})")

@@ -5,13 +5,23 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from qafast.cli.options import SOME_ROWS_FAILED, Device, Json, Models, Threads, Threshold, open_reader
+from qafast.cli.options import (
+    SOME_ROWS_FAILED,
+    Device,
+    Json,
+    Models,
+    Threads,
+    Threshold,
+    open_reader,
+)
 from qafast.cli.progress import progress_bar
 from qafast.errors import OptionError
 
 
 def evaluate(
-    source: Annotated[Path, Option("--input", help="A labelled SQuAD JSON, JSON Lines or CSV file.")],
+    source: Annotated[
+        Path, Option("--input", help="A labelled SQuAD JSON, JSON Lines or CSV file.")
+    ],
     predictions: Annotated[
         Path | None, Option(help="What predict wrote, in any form. Without it, the model answers.")
     ] = None,

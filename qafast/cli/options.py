@@ -13,7 +13,9 @@ Models = Annotated[
     list[str] | None, Option("--model", help="A bundled name or a model folder. Default: qanet.")
 ]
 Device = Annotated[str, Option(help="cpu or cuda.")]
-Threads = Annotated[int | None, Option(min=1, help="Default: every core that this process may use.")]
+Threads = Annotated[
+    int | None, Option(min=1, help="Default: every core that this process may use.")
+]
 Threshold = Annotated[
     float | None,
     Option(

@@ -4,7 +4,6 @@ from typing import Annotated
 from typer import Option
 
 
-
 def pack(
     inputs: Annotated[list[Path], Option("--input", help="A labelled file (repeatable).")],
     output: Annotated[Path, Option(help="The pack to write, which train takes as its --input.")],

@@ -5,7 +5,15 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from qafast.cli.options import SOME_ROWS_FAILED, Device, Models, Threads, Threshold, TopK, open_reader
+from qafast.cli.options import (
+    SOME_ROWS_FAILED,
+    Device,
+    Models,
+    Threads,
+    Threshold,
+    TopK,
+    open_reader,
+)
 from qafast.cli.progress import progress_bar
 
 
@@ -34,9 +42,10 @@ def predict(
             reader, source, output, top_k, lambda now: show(now.rows, f"{now.rows:,} questions")
         )
     seconds = time.perf_counter() - started
+    declined = tally.rows - tally.answered - tally.failed
     print(
         f"{tally.rows:,} questions in {seconds:.1f} s ({tally.rows / seconds:,.0f} a second): "
-        f"{tally.answered:,} answered, {tally.rows - tally.answered - tally.failed:,} with no answer"
+        f"{tally.answered:,} answered, {declined:,} with no answer"
         + (f", {tally.failed:,} failed" if tally.failed else ""),
         file=sys.stderr,
     )

@@ -14,9 +14,9 @@ def progress_bar(
         yield lambda done, status: None
         return
     from rich.console import Console
-    from rich.progress import Progress
+    from rich.progress import Progress, TextColumn
 
-    columns = *Progress.get_default_columns(), "{task.fields[status]}"
+    columns = *Progress.get_default_columns(), TextColumn("{task.fields[status]}")
     with Progress(
         *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
     ) as bar:

@@ -78,7 +78,9 @@ def predict(job: Job, windows: Sequence[Found], decoding: Decoding) -> Predictio
                 break
     best = list(candidates.values())
     no_answer = min([window.no_answer for window in windows], default=1.0)
-    return Prediction(best[0] if best and no_answer <= decoding.threshold else None, best, no_answer)
+    return Prediction(
+        best[0] if best and no_answer <= decoding.threshold else None, best, no_answer
+    )
 
 
 def _merge(windows: Sequence[Found]) -> list[tuple[float, int, int, int]]:

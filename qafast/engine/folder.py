@@ -39,7 +39,9 @@ class Manifest(Struct, frozen=True):
     lengths: Lengths
     threshold: Annotated[float, Meta(ge=0, le=1)]
     dev: dict[str, float]
-    training: dict[str, Any]  # a record for people and for the trainer; the runtime reads none of it
+    training: dict[
+        str, Any
+    ]  # a record for people and for the trainer; the runtime reads none of it
     sha256: dict[str, str]
 
 
@@ -55,7 +57,9 @@ class ModelFolder:
         path = BUNDLED / model if model in bundled else Path(model).expanduser()
         if not (path / MANIFEST_FILE).is_file():
             if (path / "run.json").is_file():
-                raise ModelError(f"{path}: is a training run; make a model of it with qafast export")
+                raise ModelError(
+                    f"{path}: is a training run; make a model of it with qafast export"
+                )
             raise ModelError(
                 f"{model}: neither a bundled model ({', '.join(bundled)}) "
                 f"nor a folder with a {MANIFEST_FILE}"

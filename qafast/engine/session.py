@@ -13,7 +13,9 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # it is read as the library
 import onnxruntime
 
 PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
-GPU_SWAP = 'pip uninstall -y onnxruntime onnxruntime-gpu && pip install "onnxruntime-gpu[cuda,cudnn]"'
+GPU_SWAP = (
+    'pip uninstall -y onnxruntime onnxruntime-gpu && pip install "onnxruntime-gpu[cuda,cudnn]"'
+)
 
 
 class Session:
@@ -40,7 +42,10 @@ class Session:
             settings = {"use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"}
         try:
             self._session = onnxruntime.InferenceSession(
-                graph.read_bytes(), options, [(provider, settings)], enable_fallback=False,
+                graph.read_bytes(),
+                options,
+                [(provider, settings)],
+                enable_fallback=False,
                 # On a CPU the fused operator takes several times as long as its two parts.
                 disabled_optimizers=["SkipLayerNormFusion"] if device == "cpu" else [],
             )

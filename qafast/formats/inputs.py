@@ -73,7 +73,9 @@ def _open(file: TextIO, path: Path, required: Sequence[str]) -> tuple[Iterator[R
     if suffix in _LINES or path == STANDARD:
         return json_lines.read(file, name), None
     if suffix not in (".json", ""):
-        raise InputError(f"{name}: the name must end in .json, .jsonl, .csv or .tsv, or that and .gz")
+        raise InputError(
+            f"{name}: the name must end in .json, .jsonl, .csv or .tsv, or that and .gz"
+        )
     # Hugging Face and pandas write JSON Lines under the name .json.
     start = []
     for line in file:

@@ -40,7 +40,9 @@ def open_text(path: Path) -> Iterator[TextIO]:
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
     source = sys.stdin.fileno() if path == STANDARD else path
     try:
-        with opener(source, "rt", encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
+        with opener(
+            source, "rt", encoding="utf-8-sig", errors="surrogateescape", newline=""
+        ) as file:
             yield file
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{name_of(path)}: {getattr(error, 'strerror', None) or error}") from None
@@ -52,7 +54,9 @@ def read_context(path: Path) -> str:
     if not is_utf8(text) or "\0" in text:
         raise InputError(f"{name_of(path)}: {NOT_UTF8}")
     if len(text) > MAX_CONTEXT_CHARACTERS:
-        raise InputError(f"{name_of(path)}: past the limit of {MAX_CONTEXT_CHARACTERS:,} characters")
+        raise InputError(
+            f"{name_of(path)}: past the limit of {MAX_CONTEXT_CHARACTERS:,} characters"
+        )
     return text
 
 

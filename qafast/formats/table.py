@@ -96,19 +96,21 @@ def _header(lines: _Lines, name: str, required: Sequence[str]) -> tuple[list[str
 
 
 def _split(line: str, delimiter: str) -> list[str]:
-    return _names(next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True), []))
+    return _names(
+        next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True), [])
+    )
 
 
 def _names(cells: list[str]) -> list[str]:
     return [cell.strip().lower() for cell in cells]
 
 
-def write(file: TextIO, results: Iterable[Result], candidates: bool) -> None:
+def write(file: TextIO, results: Iterable[Result], candidates: bool, delimiter: str = ",") -> None:
     columns = ["id", "answer", "start", "end", "score", "no_answer_score"]
     # Text is quoted, so that a spreadsheet which splits at semicolons finds no formula inside it.
-    writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+    writer = csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
     columns += ["candidates", "error"] if candidates else ["error"]
-    file.write(",".join(columns) + "\r\n")
+    file.write(delimiter.join(columns) + "\r\n")
     for record, prediction in results:
         fields = {"id": record.id, **json_lines.fields(prediction, candidates)}
         writer.writerow(_cell(fields.get(column)) for column in columns)

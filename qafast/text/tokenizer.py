@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 # spaCy takes quadratic time on an unbroken string, so a long one is read in pieces.
 _CHUNK = re.compile(r"([^\s\u200b\u2060\ufeff]{1,48})")
 # Answers often end at one of these marks, where spaCy would not split: "1804-10", "mill.[3]".
-_MORE_INFIXES = [r"[-—/\[\]();\"]", r"(?<=[^\W\d]{2})[.,:](?=[\[\d])"]
+_MORE_INFIXES = [r"[-—/\[\]();\"]", r"(?<=[^\W\d]{2})[.,:](?=[\[\d])|(?<=\d)[.,:](?=\[)"]
 _REMEMBERED_CHUNKS = 30_000
 _CAPITAL, _INNER_CAPITAL, _ATTACHED, _ENDS_SENTENCE = map(int, Shape)
 
@@ -62,7 +62,8 @@ class Tokenizer:
         with self._lock:  # neither spaCy nor the stemmer is re-entrant
             if chunk.isalpha() and chunk.isascii() and chunk not in self._special:
                 return self._row(chunk, 0)
-            if len(self._spacy.vocab) > _REMEMBERED_CHUNKS:  # spaCy keeps every string it sees
+            # spaCy keeps every string that it sees, besides those of its rules.
+            if len(self._spacy.vocab) > _REMEMBERED_CHUNKS + 2 * len(self._special):
                 self._spacy = _new_spacy()
             # Both steps keep the length. The first replaces lone surrogates.
             plain = chunk.encode(errors="replace").decode().translate(words.PLAIN_PUNCTUATION)

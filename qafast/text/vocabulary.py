@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from qafast.errors import ModelError
 from qafast.text.words import key
 
 WORDS_FILE, VECTORS_FILE = "vocabulary.json", "vectors.npy"
@@ -32,5 +33,10 @@ class Vocabulary:
 
     @classmethod
     def load(cls, folder: Path) -> "Vocabulary":
-        words = json.loads((folder / WORDS_FILE).read_bytes())
-        return cls(words, np.load(folder / VECTORS_FILE, allow_pickle=False))
+        path = folder / WORDS_FILE
+        try:
+            words = json.loads(path.read_bytes())
+            path = folder / VECTORS_FILE
+            return cls(words, np.load(path, allow_pickle=False))
+        except (OSError, EOFError, ValueError) as error:
+            raise ModelError(f"{path}: damaged ({error})") from None

@@ -20,7 +20,7 @@ ROW = struct.Struct(f"=qq{SPELLING_BYTES}sBBBx")  # key, stem, spelling, shape, 
 SPELLING = slice(16, 16 + SPELLING_BYTES)  # these four index the bytes of a row
 SHAPE, START, END = 28, 29, 30
 
-PLAIN_PUNCTUATION = str.maketrans("‘’‚‛“”„‟‐‑‒–−", "''''\"\"\"\"-----")  # noqa: RUF001
+PLAIN_PUNCTUATION = str.maketrans("‘’‚‛“”„‟‐‑‒–−", "''''\"\"\"\"-----")
 
 
 class Shape(IntFlag):

@@ -31,7 +31,9 @@ class DevSet:
         self._jobs: list[stream.Item] = []
         for record in self._records:
             try:
-                self._jobs.append(Job(check_question(record.question), [check_context(record.context)]))
+                self._jobs.append(
+                    Job(check_question(record.question), [check_context(record.context)])
+                )
             except InputError as error:
                 self._jobs.append(error)
 

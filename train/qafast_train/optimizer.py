@@ -30,7 +30,9 @@ class Muon(torch.optim.Optimizer):
             gradients = torch.stack([matrix.grad for matrix in matrices])
             momentum = self.state[matrices[0]].setdefault("momentum", torch.zeros_like(gradients))
             momentum.lerp_(gradients, 1 - group["momentum"])
-            updates = _orthogonalize(gradients.lerp_(momentum, group["momentum"]).to(self.dtype)).float()
+            updates = _orthogonalize(
+                gradients.lerp_(momentum, group["momentum"]).to(self.dtype)
+            ).float()
             size = 0.2 * max(matrices[0].shape) ** 0.5
             for matrix, update in zip(matrices, updates, strict=True):
                 matrix.mul_(1 - rate * group["weight_decay"]).sub_(update, alpha=rate * size)
@@ -43,11 +45,15 @@ def _orthogonalize(x: Tensor) -> Tensor:
     x = x / (torch.linalg.matrix_norm(x, keepdim=True) + 1e-7)
     for _ in range(5):
         gram = x @ x.mT
-        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+        x = torch.baddbmm(
+            x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445
+        )
     return x
 
 
-def make_optimizers(model: nn.Module, training: Training, bf16: bool) -> list[torch.optim.Optimizer]:
+def make_optimizers(
+    model: nn.Module, training: Training, bf16: bool
+) -> list[torch.optim.Optimizer]:
     layers = [layer for layer in model.modules() if isinstance(layer, nn.Linear)]
     matrices: list[Any] = [layer.weight for layer in layers if min(layer.weight.shape) >= 16]
     taken = set(matrices)

@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+import zlib
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
@@ -59,8 +60,10 @@ class Pack:
             with np.load(path, allow_pickle=False) as stored:
                 header = json.loads(stored["header"].item())
                 if header["format"] != FORMAT:
-                    raise InputError(f"{path}: another version of qafast made this pack; pack again")
+                    raise InputError(
+                        f"{path}: another version of qafast made this pack; pack again"
+                    )
                 arrays = {field.name: stored[field.name] for field in fields(cls)[1:]}
-        except (zipfile.BadZipFile, KeyError) as error:
+        except (zipfile.BadZipFile, zlib.error, EOFError, KeyError) as error:
             raise InputError(f"{path}: not a pack, or a damaged one ({error})") from None
         return cls([Source(**source) for source in header["sources"]], **arrays)

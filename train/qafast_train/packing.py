@@ -1,6 +1,7 @@
 """Labelled files -> a pack."""
 
 import logging
+import re
 import zipfile
 from collections import Counter
 from collections.abc import Sequence
@@ -10,14 +11,15 @@ import numpy as np
 
 from qafast.errors import InputError
 from qafast.files import sha256
-from qafast.scoring.evaluation import Gold
 from qafast.formats.records import Label
 from qafast.limits import MAX_QUESTION_CHARACTERS, check_context, check_question
+from qafast.scoring.evaluation import Gold
 from qafast.text import words
 from qafast.text.tokenizer import Tokenizer, Tokens
 from qafast_train.pack import Pack, Source
 
 log = logging.getLogger("qafast")
+_INSIDE_WORD = re.compile(r"\w\w")
 
 
 def load_inputs(paths: Sequence[Path], cache: Path | None = None) -> Pack:
@@ -74,7 +76,9 @@ def build_pack(paths: Sequence[Path]) -> Pack:
     )
     table = np.array(rows, np.int32)
     wordings = [question[:, words.KEY].tobytes() for question in questions]
-    places = Counter(wording for wording, _ in set(zip(wordings, table[:, 0].tolist(), strict=True)))
+    places = Counter(
+        wording for wording, _ in set(zip(wordings, table[:, 0].tolist(), strict=True))
+    )
     return Pack(
         sources=sources,
         words=everything[first],
@@ -89,11 +93,21 @@ def build_pack(paths: Sequence[Path]) -> Pack:
 
 
 def locate(context: str, label: Label) -> int | None:
-    """Where the occurrence of the label's text that is nearest to its stated offset starts."""
-    text = label.text.strip()
-    near = max(label.start or 0, 0)
-    found = (context.find(text, near), context.rfind(text, 0, near + len(text)))
-    return min((start for start in found if start >= 0), key=lambda s: abs(s - near), default=None)
+    """Where the label's text starts: at its stated offset, or else at the nearest occurrence.
+
+    An occurrence inside a longer word, as of "12" in "1812", is the last resort.
+    """
+    text, near = label.text.strip(), max(label.start or 0, 0)
+    if label.start is not None and context.startswith(text, near):
+        return near
+
+    def cost(match: re.Match[str]) -> tuple[bool, int]:
+        start, end = match.span()
+        cut = any(at and _INSIDE_WORD.match(context, at - 1) for at in (start, end))
+        return cut, abs(start - near)
+
+    best = min(re.finditer(re.escape(text), context), key=cost, default=None)
+    return best.start() if best else None
 
 
 def _first_span(

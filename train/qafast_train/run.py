@@ -17,7 +17,12 @@ from qafast_train.pack import Source
 from qafast_train.recipe import Recipe
 
 FORMAT = 1
-SETUP_FILE, CHECKPOINT_FILE, PACK_FILE, LOG_FILE = "run.json", "checkpoint.pt", "pack.npz", "log.jsonl"
+SETUP_FILE, CHECKPOINT_FILE, PACK_FILE, LOG_FILE = (
+    "run.json",
+    "checkpoint.pt",
+    "pack.npz",
+    "log.jsonl",
+)
 
 
 class Setup(Struct, frozen=True):
@@ -87,7 +92,9 @@ class Run:
             return None
         try:
             stored = torch.load(path, map_location="cpu", weights_only=True)
-            return Checkpoint(**{**stored, "progress": msgspec.convert(stored["progress"], Progress)})
+            return Checkpoint(
+                **{**stored, "progress": msgspec.convert(stored["progress"], Progress)}
+            )
         except (RuntimeError, pickle.UnpicklingError, EOFError, OSError, KeyError) as error:
             raise ModelError(f"{path}: damaged ({type(error).__name__})") from error
 

@@ -13,7 +13,6 @@ from qafast.text import words
 from qafast_train.pack import Pack
 from qafast_train.recipe import Recipe
 
-
 LENGTH_STEP = 16  # windows are padded to a multiple of this
 
 
@@ -67,7 +66,7 @@ class Sampler:
 
     def epoch(self, number: int) -> list[list[Group]]:
         rng = random.Random(f"{self.seed} {number}")
-        asked = defaultdict(list)
+        asked: dict[int, list[int]] = defaultdict(list)
         for question, weight in enumerate(self._weights.tolist()):
             asked[self._passages[question]] += [question] * int(weight + rng.random())
         groups = []
@@ -112,7 +111,8 @@ class Sampler:
         self, questions: list[int], start: int, stop: int, window: NDArray[np.int32]
     ) -> tuple[list[Row], list[int]]:
         """The rows for a window, and the questions whose answers it does not hold."""
-        rows, left = [], []
+        rows: list[Row] = []
+        left: list[int] = []
         for question in questions:
             first, last = self._spans[question]
             if first < 0:

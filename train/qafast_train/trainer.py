@@ -160,7 +160,8 @@ class Trainer:
 
     def _report(self, dev: DevSet | None) -> None:
         progress = self.progress
-        line = f"{progress.seconds / 60:.1f} min, step {progress.step:,}, {progress.examples:,} examples"
+        minutes = progress.seconds / 60
+        line = f"{minutes:.1f} min, step {progress.step:,}, {progress.examples:,} examples"
         if dev:
             progress.dev = dev.score(self.average, self.run, self.threads)
             progress.dev_step = progress.step

@@ -59,7 +59,10 @@ class Matching(nn.Module):
 
         preceded = F.pad(stem, (1, 0, 1, 0))[:, :-1, :-1]
         window_features = [
-            *(match.amax(1, True) for match in (word, stem, cosine, stem * rarity, stem * preceded)),
+            *(
+                match.amax(1, True)
+                for match in (word, stem, cosine, stem * rarity, stem * preceded)
+            ),
             4 * weights @ stem,
             2 * shares @ sentences,
             lead @ sentences,

@@ -1,0 +1,60 @@
+import logging
+import os
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import settings
+from support import ROOT
+from tiny import Tiny
+
+from qafast import Reader
+from qafast.cli import main
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("quick")
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture(scope="session")
+def reader():
+    return Reader()
+
+
+@pytest.fixture
+def qafast(capsys, monkeypatch):
+    """Runs the command line in this process. An error that it does not handle fails the test."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["qafast", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        out, err = capsys.readouterr()
+        code = stopped.value.code
+        return Outcome(1, out, err + code) if isinstance(code, str) else Outcome(code, out, err)
+
+    monkeypatch.setattr("signal.signal", lambda number, handler: None)
+    for name in ("handlers", "propagate"):
+        log = logging.getLogger("qafast")
+        monkeypatch.setattr(log, name, getattr(log, name))
+    return run
+
+
+@pytest.fixture(scope="session")
+def squad():
+    """The folder with SQuAD's dev files, which are not part of the repository."""
+    folder = Path(os.environ.get("QAFAST_DATA", ROOT.parent / "shared" / "data"))
+    if not (folder / "dev-tune.json").exists():
+        pytest.skip("needs SQuAD's dev files: set QAFAST_DATA to their folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    return Tiny(tmp_path_factory.mktemp("tiny"))

@@ -1,0 +1,45 @@
+"""The bundled model's rates: on the built-in sample, and on SQuAD where that is at hand."""
+
+import random
+from dataclasses import replace
+
+import pytest
+from support import RECORDS
+
+from qafast.bulk import answer_records
+from qafast.engine.folder import ModelFolder
+from qafast.scoring.evaluation import Gold, evaluate_model
+from qafast.scoring.scores import Sweep
+
+
+@pytest.fixture(params=["sample", "squad"])
+def records(request):
+    if request.param == "sample":
+        return RECORDS
+    return list(Gold(request.getfixturevalue("squad") / "dev-tune.json"))[::10]
+
+
+def f1(reader, records):
+    return Sweep(answer_records(reader, records)).at(reader.threshold)["f1"]
+
+
+def test_it_meets_its_targets_and_the_scores_in_its_manifest(reader, squad):
+    scores = evaluate_model(squad / "dev-tune.json", reader)
+    for name, floor in {"f1": 65, "exact": 62, "HasAns_f1": 55, "span_f1": 77}.items():
+        assert scores[name] >= floor
+        assert scores[name] == pytest.approx(ModelFolder.open("qanet").manifest.dev[name], abs=0.1)
+
+
+@pytest.mark.parametrize("passages", [1, 10])
+def test_it_abstains_on_text_from_other_articles(reader, records, passages):
+    rng, pairs = random.Random(0), []
+    for record in records[:: 1 + len(records) * passages // 1000]:
+        others = sorted({other.context for other in records if other.title != record.title})
+        pairs.append((record.question, "\n\n".join(rng.sample(others, passages))))
+    declined = sum(prediction.answer is None for prediction in reader.predict(pairs))
+    assert declined >= 0.85 * len(pairs)
+
+
+def test_lower_case_questions_with_no_question_mark_cost_under_two_points(reader, records):
+    typed = [replace(r, question=r.question.lower().replace("?", "")) for r in records]
+    assert f1(reader, typed) > f1(reader, records) - 2
