@@ -1,5 +1,6 @@
 """The command line. A command imports what it needs when it runs, so that --help is instant."""
 
+import io
 import logging
 import os
 import signal
@@ -38,6 +39,8 @@ def main() -> None:
     log.handlers = [_Stderr()]
     log.setLevel(logging.INFO)
     log.propagate = False
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a console that is not Unicode
     # Unwind as on Ctrl-C, so that no draft of an output is left behind.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:

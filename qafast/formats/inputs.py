@@ -1,6 +1,5 @@
 """A file of questions, or of predictions, in any format."""
 
-import json
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -83,7 +82,7 @@ def _open(file: TextIO, path: Path, required: Sequence[str]) -> tuple[Iterator[R
         if not line.isspace():
             break
     try:
-        first = json.loads("".join(start), strict=False)
+        first = json_lines.decode("".join(start))
     except (ValueError, RecursionError):
         return None, squad.parse("".join(start) + file.read(), name)
     if Row.of(name, first).fields.keys() & set(required):

@@ -10,6 +10,9 @@ from qafast.formats.rows import Row
 from qafast.formats.streams import NOT_UTF8, is_utf8
 from qafast.prediction import Prediction
 
+# Not strict about raw tabs in strings. NaN is how pandas spells an empty cell.
+decode = json.JSONDecoder(strict=False, parse_constant=lambda name: None).decode
+
 
 def read(lines: Iterable[str], name: str) -> Iterator[Row]:
     for number, line in enumerate(lines, 1):
@@ -17,7 +20,7 @@ def read(lines: Iterable[str], name: str) -> Iterator[Row]:
             continue
         place = f"{name}, line {number}"
         try:
-            yield Row.of(place, json.loads(line, strict=False))
+            yield Row.of(place, decode(line))
         except (ValueError, RecursionError) as error:
             yield Row(place, {}, describe(error, line))
 

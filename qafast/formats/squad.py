@@ -12,7 +12,7 @@ from qafast.formats.rows import Row
 
 def parse(text: str, name: str) -> Any:
     try:
-        return json.loads(text, strict=False)
+        return json_lines.decode(text)
     except (ValueError, RecursionError) as error:
         place = f"{name}, line {error.lineno}" if isinstance(error, json.JSONDecodeError) else name
         raise InputError(f"{place}: {json_lines.describe(error, text)}") from None

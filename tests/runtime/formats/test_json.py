@@ -38,6 +38,11 @@ def test_hugging_faces_flat_form_is_read(tmp_path, name):
     assert labels(path) == [("a", (Label("Ada Quill", 22), Label("Ada", 22))), ("b", ())]
 
 
+def test_an_answer_that_pandas_left_empty_is_no_answer(tmp_path):
+    row = {**ROW, "answer": float("nan"), "answer_start": float("nan")}
+    assert labels(write_lines(tmp_path / "rows.jsonl", [row])) == [(0, ())]
+
+
 def test_a_bom_blank_lines_and_capitals_change_nothing(tmp_path):
     line = json.dumps({"Question": WHO, " CONTEXT": MILL})
     (tmp_path / "rows.jsonl").write_text(f"\ufeff\r\n{line}\r\n\r\n{line}", newline="")
