@@ -14,7 +14,7 @@ from qafast.files import check_not_input
 from qafast.formats import json_lines, squad, table
 from qafast.formats.inputs import Questions
 from qafast.formats.records import AnyRecord, BadRecord, Record, Result, unique_ids
-from qafast.formats.streams import STANDARD, create_text, suffix_of
+from qafast.formats.streams import STANDARD, create_text, name_of, suffix_of
 from qafast.prediction import Prediction
 from qafast.reader import Reader
 
@@ -84,4 +84,6 @@ def predict_file(
 
     with create_text(output) as file:
         write(file, counted(), top_k > 1)
+        if tally.failed == tally.rows > 0 and output.is_file():
+            raise InputError(f"{name_of(source)}: every row failed, so {output} is left as it was")
     return tally

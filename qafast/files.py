@@ -39,14 +39,16 @@ def sha256(path: Path) -> str:
 
 
 def check_not_input(output: Path, inputs: Iterable[Path]) -> None:
-    if output.is_file() and any(path.exists() and output.samefile(path) for path in inputs):
+    paths = (Path("/dev/stdin") if path == Path("-") else path for path in inputs)
+    if output.is_file() and any(path.exists() and output.samefile(path) for path in paths):
         raise OptionError(f"{output}: is an input, and would be overwritten; choose another output")
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
-        with path.open("wb") as file:
+    # A pipe or a device cannot be replaced, and /dev/stdout may stand for a file that is open.
+    if path.exists() and (not path.is_file() or path.parent in (Path("/dev"), Path("/dev/fd"))):
+        with path.open("ab") as file:
             yield file
         return
     target = path.resolve()

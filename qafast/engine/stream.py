@@ -4,14 +4,13 @@ The stream is read in chunks. While the workers run one chunk, the caller's thre
 next and hands out the one before. Workers end with their chunk, so none outlives its work.
 """
 
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
-from itertools import chain
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from threading import Thread
 
 from qafast.engine import decoding
 from qafast.engine.decoding import Decoding, Found
-from qafast.engine.family import Family, Job, Task
+from qafast.engine.family import Family, Job
 from qafast.errors import QAFastError
 from qafast.prediction import Prediction
 
@@ -74,33 +73,34 @@ class _Source:
 
 
 class _Chunk:
+    """Its workers are plain threads: an executor refuses work once the main thread has ended."""
+
     def __init__(self, family: Family, items: list[Item], settings: Decoding) -> None:
         self._items, self._settings = items, settings
-        self._jobs = [item for item in items if isinstance(item, Job)]
-        self._tasks = family.plan(self._jobs)
-        self._pool: ThreadPoolExecutor | None = None
-        self._results: list[Callable[[], list[Found]]] = []
-        self._found: list[list[Found]] = [[] for _ in self._jobs]
+        jobs = [item for item in items if isinstance(item, Job)]
+        self._tasks = deque(family.plan(jobs))
+        self._found: list[list[Found]] = [[] for _ in jobs]
+        self._workers: list[Thread] = []
+        self._failure: Exception | None = None
 
     def start(self, threads: int) -> None:
-        if threads == 1 or len(self._tasks) < 2:
-            self._results = [partial(self._run, task) for task in self._tasks]
-            return
-        self._pool = ThreadPoolExecutor(threads, "qafast")
-        futures: list[Future[list[Found]]] = [self._pool.submit(self._run, t) for t in self._tasks]
-        self._pool.shutdown(wait=False)
-        self._results = [future.result for future in futures]
+        wanted = min(threads, len(self._tasks))
+        for _ in range(wanted if wanted > 1 else 0):
+            worker = Thread(target=self._work, name="qafast")
+            worker.start()
+            self._workers.append(worker)
 
     def wait(self) -> None:
-        if self._pool:
-            self._pool.shutdown()
-        for found in chain.from_iterable(result() for result in self._results):
-            self._found[found.job].append(found)
-        self._tasks, self._results = [], []
+        for worker in self._workers:
+            worker.join()
+        self._work()  # all of it, where there are no workers
+        if self._failure:
+            raise self._failure
 
     def cancel(self) -> None:
-        if self._pool:
-            self._pool.shutdown(cancel_futures=True)
+        self._tasks.clear()
+        for worker in self._workers:
+            worker.join()
 
     def predictions(self) -> Iterator[Prediction]:
         found = iter(self._found)
@@ -110,5 +110,14 @@ class _Chunk:
             else:
                 yield Prediction(None, [], 1.0, item)
 
-    def _run(self, task: Task) -> list[Found]:
-        return decoding.best_spans(task(), self._settings)
+    def _work(self) -> None:
+        while not self._failure:
+            try:
+                task = self._tasks.popleft()
+            except IndexError:
+                return
+            try:
+                for found in decoding.best_spans(task(), self._settings):
+                    self._found[found.job].append(found)
+            except Exception as error:
+                self._failure = error

@@ -1,5 +1,6 @@
 """A file of questions, or of predictions, in any format."""
 
+import io
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -30,7 +31,14 @@ class Questions:
         return (to_record(row, number, self._labelled) for number, row in enumerate(self._rows))
 
     def _read(self, path: Path) -> Iterator[Row]:
+        if suffix_of(path) not in (*_TABLES, *_LINES, ".json", ""):
+            raise InputError(
+                f"{path}: the name must end in .json, .jsonl, .csv or .tsv, or that and .gz"
+            )
         with open_text(path) as file:
+            if path == STANDARD:
+                yield from json_lines.read(file, name_of(path))
+                return
             rows, document = _open(file, path, ("question", "context"))
             self.is_squad = rows is None
             yield from squad.read(document, name_of(path)) if rows is None else rows
@@ -69,23 +77,23 @@ def _open(file: TextIO, path: Path, required: Sequence[str]) -> tuple[Iterator[R
     name, suffix = name_of(path), suffix_of(path)
     if suffix in _TABLES:
         return table.read(file, name, required), None
-    if suffix in _LINES or path == STANDARD:
+    if suffix in _LINES:
         return json_lines.read(file, name), None
-    if suffix not in (".json", ""):
-        raise InputError(
-            f"{name}: the name must end in .json, .jsonl, .csv or .tsv, or that and .gz"
-        )
     # Hugging Face and pandas write JSON Lines under the name .json.
-    start = []
+    start, filled = [], 0
     for line in file:
         start.append(line)
-        if not line.isspace():
+        filled += not line.isspace()
+        if filled == 2:
             break
-    try:
-        first = json_lines.decode("".join(start))
-    except (ValueError, RecursionError):
-        return None, squad.parse("".join(start) + file.read(), name)
-    if Row.of(name, first).fields.keys() & set(required):
+    keys = [set(row.fields) for row in json_lines.read(start, name)]
+    is_record = [not found.isdisjoint(required) for found in keys]
+    if any(is_record[:1]) or (len(keys) == 2 and all(keys)):
         return json_lines.read(chain(start, file), name), None
-    rest = file.read()
-    return None, squad.parse("".join(start) + rest, name) if rest.strip() else first
+    text = "".join(start) + file.read()
+    try:
+        return None, squad.parse(text, name)
+    except InputError:
+        if not any(is_record):
+            raise
+        return json_lines.read(io.StringIO(text), name), None  # whose first line is broken

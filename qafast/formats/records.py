@@ -45,10 +45,13 @@ def unique_ids(records: Iterable[AnyRecord]) -> Iterator[AnyRecord]:
     """The same records, for uses that tell them apart by id."""
     seen: set[str] = set()
     for record in records:
+        if isinstance(record, BadRecord):  # it gets no answer, and its own id may be unreadable
+            yield record
+            continue
         if str(record.id) in seen:
             raise InputError(
                 f'{record.place}: the id "{record.id}" is used twice, and a map from ids to '
-                "answers cannot hold that"
+                "answers cannot hold that (a row with no id takes its number, from 0)"
             )
         seen.add(str(record.id))
         yield record

@@ -47,8 +47,10 @@ def _children(parent: Row, key: str, inherited: set[str]) -> Iterator[Row]:
 
 
 def write(file: TextIO, results: Iterable[Result], candidates: bool) -> None:
-    answers = {
-        str(record.id): prediction.answer.text if prediction.answer else ""
-        for record, prediction in results
-    }
+    answers: dict[str, str] = {}
+    for record, prediction in results:
+        if prediction.answer:
+            answers[str(record.id)] = prediction.answer.text
+        else:
+            answers.setdefault(str(record.id), "")  # an unreadable row may share a good one's id
     file.write(json.dumps(answers, indent=0) + "\n")

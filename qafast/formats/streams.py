@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from qafast.limits import MAX_CONTEXT_CHARACTERS
 
 STANDARD = Path("-")
 NOT_UTF8 = "not UTF-8 text; save the file as UTF-8"
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 def name_of(path: Path) -> str:
@@ -27,11 +29,7 @@ def suffix_of(path: Path) -> str:
 
 def is_utf8(text: str) -> bool:
     """False where `open_text` met bytes that it could not decode."""
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        return False
-    return True
+    return text.isascii() or not _UNDECODED.search(text)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import json
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import count, islice
 from typing import TextIO
 
 from qafast.errors import InputError
@@ -34,11 +34,20 @@ class _Lines(Iterator[str]):
         self.taken.append(self._again.popleft() if self._again else next(self._lines))
         return self.taken[-1][1]
 
+    def ahead(self) -> Iterator[str]:
+        """The lines to come, without taking them."""
+        for index in count():
+            if index == len(self._again):
+                self._again.extend(islice(self._lines, 1))
+            if index == len(self._again):
+                return
+            yield self._again[index][1]
+
     def retry(self) -> bool:
         """An unclosed quote swallows the rows after it. No line is read more than twice."""
         if len(self.taken) < 2 or self.taken[1][0] <= self._retried:
             return False
-        self._again.extend(self.taken[1:])
+        self._again.extendleft(reversed(self.taken[1:]))
         self._retried = self.taken[-1][0]
         return True
 
@@ -47,7 +56,7 @@ def read(file: Iterable[str], name: str, required: Sequence[str]) -> Iterator[Ro
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_CONTEXT_CHARACTERS))
     lines = _Lines(file)
     header, delimiter = _header(lines, name, required)
-    spaced = f"{delimiter} " in lines.taken[-1][1]  # typed by hand: `a, "b"`
+    spaced = f"{delimiter} " in lines.taken[0][1]  # typed by hand: `a, "b"`
     rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=spaced, strict=True)
     while True:
         lines.taken.clear()
@@ -57,9 +66,13 @@ def read(file: Iterable[str], name: str, required: Sequence[str]) -> Iterator[Ro
             return
         except csv.Error as error:
             first, last = lines.taken[0][0], lines.taken[-1][0]
-            place = f"line {first}" if lines.retry() or first == last else f"lines {first}-{last}"
-            yield Row(f"{name}, {place}", {}, f"not valid CSV ({error}); check its quotes")
-            continue
+            cells = lines.taken[0][1].rstrip("\r\n").split("\t")
+            # Plain tab-separated text has no quoting: its cell may start with a quotation.
+            if delimiter != "\t" or first != last or len(cells) != len(header):
+                alone = lines.retry() or first == last
+                place = f"line {first}" if alone else f"lines {first}-{last}"
+                yield Row(f"{name}, {place}", {}, f"not valid CSV ({error}); check its quotes")
+                continue
         if not any(map(str.strip, cells)) or _names(cells) == header:
             continue
         fault = None
@@ -71,23 +84,22 @@ def read(file: Iterable[str], name: str, required: Sequence[str]) -> Iterator[Ro
 
 
 def _header(lines: _Lines, name: str, required: Sequence[str]) -> tuple[list[str], str]:
-    """The first line that has the required columns, and the delimiter that shows them."""
+    """The first row that has the required columns, and the delimiter that shows them."""
     closest: tuple[int, int, list[str]] = (-1, 1, [])
-    for line in islice(lines, _HEADER_WITHIN):
-        number = lines.taken[-1][0]
-        if "\0" in line:
+    for number in range(1, _HEADER_WITHIN + 1):
+        if "\0" in next(lines.ahead(), ""):
             raise InputError(f"{name}: {NOT_UTF8}")
-        tries = [(_split(line, delimiter), delimiter) for delimiter in _DELIMITERS]
+        tries = [(_first_row(lines.ahead(), delimiter), delimiter) for delimiter in _DELIMITERS]
         for names, delimiter in sorted(tries, key=lambda found: -len(found[0])):
             matched = sum(column in names for column in required)
             if matched == len(required):
                 if twice := [column for column in _READ_COLUMNS if names.count(column) > 1]:
                     raise InputError(f'{name}, line {number}: two columns are named "{twice[0]}"')
-                while not names[-1]:
-                    names.pop()
-                return names, delimiter
+                lines.taken.clear()
+                return _first_row(lines, delimiter), delimiter
             if matched > closest[0] and any(names):
                 closest = matched, number, names
+        next(lines, None)
     _, number, names = closest
     missing = next(column for column in required if column not in names)
     found = ", ".join(filter(None, names))[:200] or "nothing"
@@ -95,10 +107,9 @@ def _header(lines: _Lines, name: str, required: Sequence[str]) -> tuple[list[str
     raise InputError(f"{name}, line {number}: {cause}")
 
 
-def _split(line: str, delimiter: str) -> list[str]:
-    return _names(
-        next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True), [])
-    )
+def _first_row(lines: Iterable[str], delimiter: str) -> list[str]:
+    short = (line[:100_000] for line in islice(lines, 20))
+    return _names(next(csv.reader(short, delimiter=delimiter, skipinitialspace=True), []))
 
 
 def _names(cells: list[str]) -> list[str]:

@@ -116,3 +116,22 @@ from qafast import Reader
 print(Reader().ask({WHO!r}, {MILL!r}).answer.text)
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "Ada Quill\n"
+
+
+def test_a_thread_that_outlives_the_main_one_gets_answers():
+    script = f"""
+import threading
+from qafast import Reader
+reader = Reader(threads=2)
+def work():
+    threading.main_thread().join()
+    print(reader.ask({WHO!r}, {MILL!r} + " It rained." * 900).answer.text)
+threading.Thread(target=work).start()
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "Ada Quill\n"
+
+
+def test_a_failure_in_a_worker_reaches_the_caller(monkeypatch):
+    monkeypatch.setattr(Session, "__call__", lambda self, batch: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        list(Reader(threads=2).predict(PAIRS))

@@ -47,3 +47,12 @@ def test_a_weight_repeats_a_files_questions(tiny):
     pack, recipe = build_pack([tiny.data, SAMPLE]), replace(RECIPE, mix=Mix(6, 0, 0, 0, 0))
     counts = Counter(pack.origins[r.question] for _, r in rows(Sampler(pack, recipe, [3, 1], 0)))
     assert counts == {0: 3 * pack.sources[0].questions, 1: pack.sources[1].questions}
+
+
+@pytest.mark.parametrize("files", [1, 2])
+def test_where_no_file_has_both_kinds_the_no_answer_head_still_sees_both(tiny, tmp_path, files):
+    yes = write_lines(tmp_path / "yes.jsonl", [row for row in tiny.rows if row["answer"]])
+    no = write_lines(tmp_path / "no.jsonl", [row for row in tiny.rows if not row["answer"]])
+    recipe = replace(RECIPE, mix=Mix(6, 0.9, 0, 0, 0))
+    sampler = Sampler(build_pack([yes, no][:files]), recipe, [1] * files, 0)
+    assert {row.first >= 0 for _, row in rows(sampler) if row.judged} == {True, False}

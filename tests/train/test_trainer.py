@@ -110,3 +110,9 @@ def test_a_model_that_never_saw_an_unanswerable_question_always_answers(qafast, 
 def test_it_trains_on_a_gpu(qafast, tiny, tmp_path):
     options = "--max-steps", 150, "--dev", tiny.data, "--device", "cuda"
     assert "exact 100.00" in qafast(*tiny.train(tmp_path, *options)).err.splitlines()[-1]
+
+
+def test_a_window_may_have_any_length(qafast, tiny, tmp_path):
+    (tmp_path / "r.toml").write_text(tiny.recipe.read_text().replace("window = 48", "window = 19"))
+    options = "--recipe", tmp_path / "r.toml", "--epochs", 1
+    assert qafast(*tiny.train(tmp_path / "run", *options)).status == 0

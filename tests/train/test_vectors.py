@@ -1,3 +1,5 @@
+import gzip
+
 import numpy as np
 import pytest
 import spacy
@@ -7,7 +9,7 @@ from qafast.text.words import key
 from qafast_train.packing import build_pack
 from qafast_train.vectors import build_vocabulary
 
-GLOVE = "the 1 0\nThe 9 9\n. . . 5 5\nZebra -1 0\nyak 0 1\nmill 0 -1\n"
+GLOVE = "the 1 0\nThe 9 9\n. . . 5 5\n\x85 7 7\nZebra -1 0\nyak 0 1\nmill 0 -1\n"
 
 
 @pytest.fixture(scope="module")
@@ -38,5 +40,8 @@ def test_bad_vectors_are_named(tmp_path, pack):
     (tmp_path / "v.txt").write_text("the 1 0\nmill 1 x\n")
     with pytest.raises(InputError, match="line 2: expected a word and then 2 numbers"):
         build_vocabulary(str(tmp_path / "v.txt"), pack, 10)
+    (tmp_path / "v.gz").write_bytes(gzip.compress(GLOVE.encode())[:-9])
+    with pytest.raises(InputError, match=r"v\.gz: Compressed file ended"):
+        build_vocabulary(str(tmp_path / "v.gz"), pack, 10)
     with pytest.raises(InputError, match="neither a GloVe text file nor a spaCy model"):
         build_vocabulary(str(tmp_path / "absent"), pack, 10)

@@ -1,5 +1,6 @@
 """One batch -> its loss and gradients."""
 
+import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from qafast.engine.folder import Lengths
 from qafast.text.batch import Batch, collate
 from qafast.text.vocabulary import Vocabulary
 from qafast_train.layers.dropout import seeded
@@ -79,16 +81,16 @@ class Gradients:
             seeded(int(rng.integers(2**63)), device),
             torch.autocast(device.type, torch.bfloat16, self.bf16),
         ):
-            logits = self.model(_as_tensors(batch, device))
+            logits = self.model(_as_tensors(batch, self.recipe.text, device))
         loss = losses(logits, torch.tensor(rows, device=device)) / batch_size
         return [loss.detach(), *torch.autograd.grad(loss.sum(), parameters)]
 
 
-def _as_tensors(batch: Batch[NDArray[Any]], device: torch.device) -> Batch[Tensor]:
+def _as_tensors(batch: Batch[NDArray[Any]], limits: Lengths, device: torch.device) -> Batch[Tensor]:
     """Padded to few distinct shapes, since oneDNN compiles a kernel for each one it meets."""
 
-    def padded(array: NDArray[Any], axis: int, step: int) -> Tensor:
-        more = _round_up(array.shape[axis], step) - array.shape[axis]
+    def padded(array: NDArray[Any], axis: int, step: int, most: int = sys.maxsize) -> Tensor:
+        more = min(_round_up(array.shape[axis], step), most) - array.shape[axis]
         widths = [(0, more if number == axis else 0) for number in range(array.ndim)]
         return torch.from_numpy(np.pad(array, widths)).to(device)
 
@@ -97,9 +99,9 @@ def _as_tensors(batch: Batch[NDArray[Any]], device: torch.device) -> Batch[Tenso
         ranks=padded(batch.ranks, 0, 64),
         spellings=padded(batch.spellings, 0, 64),
         stems=padded(batch.stems, 0, 64),
-        windows=padded(batch.windows, 1, LENGTH_STEP),
-        shapes=padded(batch.shapes, 1, LENGTH_STEP),
-        questions=padded(batch.questions, 1, 8),
+        windows=padded(batch.windows, 1, LENGTH_STEP, limits.window),
+        shapes=padded(batch.shapes, 1, LENGTH_STEP, limits.window),
+        questions=padded(batch.questions, 1, 8, limits.question),
         owners=torch.from_numpy(batch.owners).to(device),
     )
 

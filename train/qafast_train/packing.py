@@ -12,6 +12,7 @@ import numpy as np
 from qafast.errors import InputError
 from qafast.files import sha256
 from qafast.formats.records import Label
+from qafast.formats.streams import STANDARD
 from qafast.limits import MAX_QUESTION_CHARACTERS, check_context, check_question
 from qafast.scoring.evaluation import Gold
 from qafast.text import words
@@ -40,6 +41,8 @@ def load_inputs(paths: Sequence[Path], cache: Path | None = None) -> Pack:
 
 
 def build_pack(paths: Sequence[Path]) -> Pack:
+    if STANDARD in paths:
+        raise InputError("training data must be a file, not standard input")
     tokenizer = Tokenizer()
     passages: dict[str, tuple[int, Tokens]] = {}
     titles: dict[str, int] = {}

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qafast.text import words
-from qafast_train.pack import Pack
+from qafast_train.pack import Pack, Source
 from qafast_train.recipe import Recipe
 
 LENGTH_STEP = 16  # windows are padded to a multiple of this
@@ -47,13 +47,21 @@ def divide(groups: Sequence[Group], size: int) -> list[list[Group]]:
     return parts
 
 
+def _judged(sources: Sequence[Source]) -> NDArray[np.bool_]:
+    """Which files teach whether there is an answer.
+
+    One with no unanswerable question does not, or the model would learn that its wording means
+    "answerable". But if no file has both kinds, there are no others to learn it from.
+    """
+    mixed = any(0 < source.unanswerable < source.questions for source in sources)
+    return np.array([source.unanswerable > 0 or not mixed for source in sources])
+
+
 class Sampler:
     def __init__(self, pack: Pack, recipe: Recipe, weights: Sequence[float], seed: int) -> None:
         self.pack, self.recipe, self.seed = pack, recipe, seed
         self._weights = np.array(weights)[pack.origins]
-        # A file with no unanswerable question says nothing about whether there is an answer.
-        # If it did, the model would learn that its wording means "answerable".
-        judged = np.array([source.unanswerable > 0 for source in pack.sources])[pack.origins]
+        judged = _judged(pack.sources)[pack.origins]
         self._judged: list[bool] = judged.tolist()
         self._spans: list[list[int]] = pack.spans.tolist()
         self._passages: list[int] = pack.passages.tolist()

@@ -1,6 +1,5 @@
 """Pretrained word vectors -> a vocabulary."""
 
-import gzip
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from qafast.errors import InputError
+from qafast.formats.streams import is_utf8, open_text
 from qafast.text import words
 from qafast.text.vocabulary import Vocabulary
 from qafast_train.pack import Pack
@@ -46,8 +46,7 @@ def build_vocabulary(source: str, pack: Pack, size: int) -> Vocabulary:
 
 
 def _read_glove(source: str) -> Iterator[Entry]:
-    opener = gzip.open if source.lower().endswith(".gz") else open
-    with opener(source, "rt", encoding="utf-8-sig", errors="replace", newline="\n") as file:
+    with open_text(Path(source)) as file:
         lines = ((number, line) for number, line in enumerate(file, 1) if line.strip())
         first = next(lines, (0, ""))
         fields = first[1].split()
@@ -57,6 +56,8 @@ def _read_glove(source: str) -> Iterator[Entry]:
             dimensions, entries = len(fields) - 1, [first] if fields else []
             lines = (entry for entry in chain(entries, lines))
         for number, line in lines:
+            if line[0].isspace() or not is_utf8(line):
+                continue  # a key that no token can equal
             word, *values = line.rsplit(None, dimensions)  # a key can hold spaces
             yield word, partial(_parse, values, dimensions, f"{source}, line {number}")
 

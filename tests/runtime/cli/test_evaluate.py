@@ -20,7 +20,7 @@ def test_a_missing_prediction_is_wrong_and_is_counted(qafast, tmp_path):
     assert "missing, and counted as wrong: 2" in err
 
 
-@pytest.mark.parametrize("name", ["p.json", "p.jsonl", "p.csv"])
+@pytest.mark.parametrize("name", ["p.json", "p.jsonl", "p.csv", "p.txt"])
 def test_every_form_of_predictions_scores_as_the_model_does(qafast, tmp_path, name):
     qafast("predict", "--input", EXAMPLE, "--output", tmp_path / name)
     scored = qafast("evaluate", "--input", EXAMPLE, "--predictions", tmp_path / name, "--json")

@@ -133,3 +133,23 @@ def test_help_loads_nothing_heavy():
     loaded = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert "typer" in loaded
     assert not loaded & {"numpy", "spacy", "onnxruntime", "torch"}
+
+
+def test_an_unreadable_row_does_not_take_the_id_of_a_good_one(qafast, tmp_path):
+    rows = write_lines(tmp_path / "rows.jsonl", [{**ROW, "id": 1}, [], [], {**ROW, "id": 2}])
+    assert qafast("predict", "--input", rows, "--output", tmp_path / "out.json").status == 3
+    assert json.loads((tmp_path / "out.json").read_text()) == {"1": "Ada Quill", "2": "Ada Quill"}
+
+
+def test_swapped_input_and_output_lose_nothing(qafast, rows, tmp_path):
+    before, answers = rows.read_text(), write_lines(tmp_path / "a.jsonl", [{"answer": "Ada"}])
+    assert "every row failed" in qafast("predict", "--input", answers, "--output", rows).err
+    assert rows.read_text() == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/fd")
+def test_an_output_that_is_an_open_stream_is_not_replaced(qafast, rows, tmp_path):
+    with (tmp_path / "log").open("a") as log:
+        print("kept", file=log, flush=True)
+        qafast("predict", "--input", rows, "--output", f"/dev/fd/{log.fileno()}")
+    assert (tmp_path / "log").read_text().startswith('kept\n{"id": "007"')

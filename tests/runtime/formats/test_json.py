@@ -88,3 +88,15 @@ def test_a_file_that_cannot_be_read_is_refused_with_the_cause(tmp_path, name, co
     (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=cause):
         Questions(tmp_path / name)
+
+
+@pytest.mark.parametrize("first", ['{"question": "Wh', '{"q": "Who?"}'])
+def test_json_lines_named_json_survive_a_bad_first_line(tmp_path, first):
+    (tmp_path / "rows.json").write_text(f"{first}\n{json.dumps(ROW)}\n")
+    bad, good = Questions(tmp_path / "rows.json")
+    assert (bad.place[-6:], good.context) == ("line 1", MILL)
+
+
+def test_half_an_emoji_does_not_fail_its_row(tmp_path):
+    (record,) = Questions(write_lines(tmp_path / "r.jsonl", [{**ROW, "context": "Cut \ud83d"}]))
+    assert record.context == "Cut \ud83d"

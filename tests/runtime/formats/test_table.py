@@ -33,6 +33,11 @@ SAVED = {
     "empty rows": saved(rows=[[], ROWS[0], ["", "", ""], ROWS[1], [" "]]),
     "old mac": saved(lineterminator="\r", quoting=csv.QUOTE_ALL),
     "empty columns": saved(("", "id", "question", "context", ""), [["", *r, ""] for r in ROWS]),
+    "wrapped heading": saved(
+        ("id", "My\nnotes", "question", "context"), [[a, "", *b] for a, *b in ROWS]
+    ),
+    "unnamed column": saved(("id", "question", "context", ""), [[*r, "check"] for r in ROWS]),
+    "quote in title": '"Draft\r\n' + saved(),
     "header again": saved(rows=[ROWS[0], ["id", "question", "context"], ROWS[1]]),
 }
 
@@ -72,3 +77,8 @@ def test_a_written_cell_is_never_a_formula(text, cell):
     (row,) = csv.DictReader(io.StringIO(file.getvalue()))
     assert row["id"] == row["answer"] == cell
     assert table.unguard(cell) == text
+
+
+def test_a_plain_tab_separated_cell_may_start_with_a_quotation(tmp_path):
+    (record,) = read(tmp_path, 'question\tcontext\nWho?\t"Mill Song" is by Ada.\n')
+    assert record.context == '"Mill Song" is by Ada.'
