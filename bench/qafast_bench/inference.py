@@ -58,7 +58,7 @@ def bench(
     threads: int | None = None,
 ) -> Result:
     threads = thread_count(threads)
-    workload = load_workload(source or SAMPLE, questions or (400 if peers else 10_000))
+    workload = load_workload(source or SAMPLE, questions or (200 if peers else 10_000))
     contestants = [_own(model, device, threads) for model in models]
     if peers:
         from qafast_bench.peers import peer_contestants  # needs torch and transformers

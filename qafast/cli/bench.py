@@ -18,7 +18,7 @@ def bench(
     ] = None,
     questions: Annotated[
         int | None,
-        Option(min=1, help="Time about this many of them. Default: 400 with a peer, else 10,000."),
+        Option(min=1, help="Time about this many of them. Default: 200 with a peer, else 10,000."),
     ] = None,
     rounds: Annotated[int, Option(min=1)] = 3,
     as_json: Json = False,
