@@ -71,11 +71,8 @@ class Sweep:
     def at(self, threshold: float) -> Scores:
         return summarize([yes if score <= threshold else no for score, yes, no in self._rows])
 
-    def best_threshold(self, slack: float = 0) -> float:
-        """The highest whose F1 is within `slack` points of the best.
-
-        It lies midway between the last score to be answered and the first not to be.
-        """
+    def best_threshold(self) -> float:
+        """For F1: midway between the last score to be answered and the first not to be."""
         levels = [
             (score, sum(yes.f1 - no.f1 for _, yes, no in rows))
             for score, rows in groupby(self._rows, key=lambda row: row[0])
@@ -85,8 +82,7 @@ class Sweep:
         for number, (score, change) in enumerate(levels, 1):
             gain += change
             options.append((gain, (score + levels[number][0]) / 2 if number < len(levels) else 1.0))
-        enough = max(options)[0] - slack / 100 * len(self._rows)
-        return max(threshold for gain, threshold in options if gain >= enough)
+        return max(options)[1]
 
     def scores(self, threshold: float) -> Scores:
         scores, best = self.at(threshold), self.best_threshold()

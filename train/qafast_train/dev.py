@@ -22,9 +22,6 @@ from qafast_train.models.qanet import QANet
 from qafast_train.run import Run
 
 _REPORTED = "exact", "f1", "HasAns_f1", "span_f1", "avna", "threshold"
-# F1 is nearly flat around its best threshold, so noise decides where that lies, and with it several
-# points of HasAns_f1. Of the thresholds within this much F1 of the best, take the highest.
-_SLACK = 0.5
 
 
 class DevSet:
@@ -50,7 +47,7 @@ class DevSet:
         threshold = run.setup.untuned_threshold()
         both_kinds = len({bool(record.labels) for record in self._records}) == 2
         if threshold < 1 and both_kinds:
-            threshold = sweep.best_threshold(_SLACK)
+            threshold = sweep.best_threshold()
         scores = sweep.scores(threshold)
         return {name: scores[name] for name in _REPORTED if name in scores}
 

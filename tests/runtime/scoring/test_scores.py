@@ -35,10 +35,6 @@ def test_no_threshold_beats_the_best_one(rows):
     )
     best = max(sweep.at(step / 20)["f1"] for step in range(21))
     assert sweep.at(sweep.best_threshold())["f1"] == pytest.approx(best)
-    slack = 12.345
-    lenient = sweep.best_threshold(slack)
-    assert sweep.at(lenient)["f1"] >= best - slack
-    assert all(sweep.at(n / 10)["f1"] < best - slack for n, _ in rows if n / 10 > lenient)
 
 
 # From SQuAD's official script: exact, f1, HasAns_f1, NoAns_f1; then exact and f1 on each half.
