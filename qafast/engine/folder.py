@@ -39,9 +39,7 @@ class Manifest(Struct, frozen=True):
     lengths: Lengths
     threshold: Annotated[float, Meta(ge=0, le=1)]
     dev: dict[str, float]
-    training: dict[
-        str, Any
-    ]  # a record for people and for the trainer; the runtime reads none of it
+    training: dict[str, Any]  # a record; the runtime reads none of it
     sha256: dict[str, str]
 
 
