@@ -7,30 +7,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from secrets import token_hex
-from typing import BinaryIO, TypeVar
-
-import msgspec
+from typing import BinaryIO
 
 from qafast.errors import ModelError, OptionError
 
-Stored = TypeVar("Stored")
 
-
-class _Versioned(msgspec.Struct):
-    format: int
-
-
-def decode_versioned(path: Path, kind: type[Stored], newest: int) -> Stored:
-    try:
-        data = path.read_bytes()
-        version = msgspec.json.decode(data, type=_Versioned).format
-        if version > newest:
-            raise ModelError(
-                f"{path}: has format {version}, and this qafast reads up to {newest}; upgrade it"
-            )
-        return msgspec.json.decode(data, type=kind)
-    except (OSError, ValueError, msgspec.DecodeError) as error:
-        raise ModelError(f"{path}: damaged ({error})") from None
+def check_format(path: Path, version: int, newest: int) -> None:
+    if version > newest:
+        raise ModelError(
+            f"{path}: has format {version}, and this qafast reads up to {newest}; upgrade it"
+        )
 
 
 def sha256(path: Path) -> str:

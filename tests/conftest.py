@@ -12,6 +12,7 @@ from tiny import Tiny
 from qafast import Reader
 from qafast.cli import main
 
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # torch's threads only slow such small models
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
 

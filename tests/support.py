@@ -2,6 +2,8 @@
 
 import json
 import random
+import subprocess
+import sys
 from pathlib import Path
 
 from qafast.formats.inputs import Questions
@@ -42,6 +44,23 @@ def write_squad(path, questions, context=MILL):
         json.dumps({"data": [{"paragraphs": [{"context": context, "qas": questions}]}]})
     )
     return path
+
+
+def run_without(packages, module, *arguments):
+    """Runs `python -m module` as if the packages were not installed."""
+    script = (
+        f"import runpy, sys; sys.modules.update(dict.fromkeys({packages.split()}));"
+        f"runpy.run_module({module!r}, run_name='__main__')"
+    )
+    command = [sys.executable, "-c", script, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def run_bare(module, *arguments):
+    """With only torch and numpy, of all that qafast and its extras depend on."""
+    runtime = "msgspec onnxruntime rich spacy Stemmer typer"
+    extras = "matplotlib onnx safetensors tensorboard transformers"
+    return run_without(f"{runtime} {extras}", module, *arguments)
 
 
 def spans(prediction):

@@ -14,6 +14,11 @@ _SETTINGS = {
     **{"unrelated": 0, "surrounded": 0, "shortened": 0, "unknown_words": 0},
     **{"batch_size": 16, "learning_rate": 0.01, "ema": 0.9},
 }
+_NARROW = {
+    **{"hidden": 32, "feed_forward": 32, "heads": 2, "size": 8, "filters": 8, "dropout": 0},
+    **{"encoder_convolutions": 1, "model_convolutions": 1, "model_blocks": 1},
+    **{"batch_size": 18, "ema": 0.9},
+}
 _MAKERS = "Ada Quill", "Tom Rudd", "Ines Vale", "Omar Finch", "Lena Stroud", "Kit Marlow"
 _THINGS = "mill", "bridge", "tower", "school", "dam", "barn"
 
@@ -45,13 +50,20 @@ class Tiny:
             )
         )
 
-        recipe = (RECIPES / "qanet.toml").read_text()
-        for name, value in _SETTINGS.items():
-            recipe = re.sub(rf"(?m)^{name} = \S+", f"{name} = {value}", recipe)
-        self.recipe = folder / "tiny.toml"
-        self.recipe.write_text(recipe)
+        self._folder = folder
+        self.recipe = self.shrunk("qanet")
+
+    def shrunk(self, name):
+        """A recipe made narrow and shallow. One from the papers keeps its own optimizer."""
+        recipe = (RECIPES / f"{name}.toml").read_text()
+        for key, value in (_SETTINGS if "[mix]" in recipe else _NARROW).items():
+            recipe = re.sub(rf"(?m)^{key} = \S+", f"{key} = {value}", recipe)
+        path = self._folder / f"tiny-{name}.toml"
+        path.write_text(recipe)
+        return path
 
     def train(self, output, *more, data=None):
         """The arguments of a command."""
         sources = "--recipe", self.recipe, "--vectors", self.vectors, "--input", data or self.data
-        return "train", *sources, "--output", output, "--threads", 1, *more
+        compute = "--threads", 1, "--device", "cpu", "--kernels", "eager"
+        return "train", *sources, "--output", output, *compute, *more

@@ -1,49 +1,74 @@
 """A run -> a model folder."""
 
 import logging
-from functools import partial
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import msgspec
 import safetensors.torch
 
 from qafast.engine import folder
-from qafast.engine.folder import Lengths, Manifest
+from qafast.engine.folder import Manifest
 from qafast.engine.session import Session
 from qafast.errors import ModelError, OptionError
 from qafast.files import sha256
 from qafast.text.batch import Batch
-from qafast_export.graph import build_graph
+from qafast.text.vocabulary import Vocabulary
+from qafast.text.windows import Lengths
+from qafast_export.graph import build_graph, store_as_half
 from qafast_export.verification import Probe, compare
-from qafast_train.dev import infer
+from qafast_train.models.base import Model
+from qafast_train.recipe import Recipe
 from qafast_train.run import Progress, Run
 
 log = logging.getLogger("qafast")
 
 
-def export_run(source: Path, output: Path) -> float:
+@dataclass(frozen=True)
+class Card:
+    """What a manifest says of a model."""
+
+    recipe: Recipe
+    threshold: float
+    dev: dict[str, float]
+    training: Mapping[str, Any]
+
+
+def export_run(source: Path, output: Path, half: bool = False) -> float:
     """Writes the run's averaged weights, and returns how far the graph is from PyTorch."""
     run = Run(source)
     checkpoint = run.load()
     if checkpoint is None:
         raise ModelError(f"{source}: has no checkpoint yet")
+    model = run.new_model()
+    model.load_state_dict(checkpoint.average)
+    return export_model(model, run.vocabulary, _card(run, checkpoint.progress), output, half)
+
+
+def export_model(
+    model: Model, vocabulary: Vocabulary, card: Card, output: Path, half: bool = False
+) -> float:
     if output.exists() and any(output.iterdir()) and not (output / folder.MANIFEST_FILE).exists():
         raise OptionError(f"{output}: not empty, and not a model folder; choose another --output")
-    model = run.new_model().eval()
-    model.load_state_dict(checkpoint.average)
-    probe = Probe(run.vocabulary, run.setup.recipe.text)
+    weights = model.eval().state_dict()
+    if half:
+        weights = {name: weight.half() for name, weight in weights.items()}
+        model.load_state_dict(weights)
+    probe = Probe(vocabulary, card.recipe.text)
     graph = build_graph(model, probe.batch(probe.cases[0]))
 
     output = output.resolve()
     nearby = next(parent for parent in output.parents if parent.exists())
     with TemporaryDirectory(prefix=".qafast-", dir=output if output.exists() else nearby) as name:
         draft = Path(name)
-        (draft / folder.GRAPH_FILE).write_bytes(graph)
-        difference = compare(Session(draft / folder.GRAPH_FILE), partial(infer, model), probe)
-        (draft / folder.WEIGHTS_FILE).write_bytes(safetensors.torch.save(model.state_dict()))
-        run.vocabulary.save(draft)
-        manifest = msgspec.json.encode(_manifest(run, checkpoint.progress, draft))
+        (draft / folder.GRAPH_FILE).write_bytes(store_as_half(graph) if half else graph)
+        difference = compare(Session(draft / folder.GRAPH_FILE), model.infer, probe)
+        (draft / folder.WEIGHTS_FILE).write_bytes(safetensors.torch.save(weights))
+        vocabulary.save(draft)
+        manifest = msgspec.json.encode(_manifest(card, draft))
         (draft / folder.MANIFEST_FILE).write_bytes(msgspec.json.format(manifest) + b"\n")
         # File by file, so that whatever else the user keeps in the folder stays.
         output.mkdir(parents=True, exist_ok=True)
@@ -52,31 +77,35 @@ def export_run(source: Path, output: Path) -> float:
     return difference
 
 
-def _manifest(run: Run, progress: Progress, files: Path) -> Manifest:
-    setup, text = run.setup, run.setup.recipe.text
-    dev = dict(progress.dev)
+def _card(run: Run, progress: Progress) -> Card:
+    setup, dev = run.setup, dict(progress.dev)
     threshold = dev.pop("threshold", setup.untuned_threshold())
     if progress.dev_step != progress.step:
         dev = {}  # scores of earlier weights
         log.info(f"These weights have no dev scores. Their threshold is {threshold:.2f}.")
+    training = {
+        "sources": setup.sources,
+        "weights": setup.weights,
+        "vectors": setup.vectors,
+        "seed": setup.seed,
+        "steps": progress.step,
+        "examples": progress.examples,
+        "core_hours": round(progress.core_seconds / 3600, 3),
+        "cpu_hours": round(progress.cpu_seconds / 3600, 3),
+        "hardware": progress.hardware,
+    }
+    return Card(setup.recipe, threshold, dev, training)
+
+
+def _manifest(card: Card, files: Path) -> Manifest:
+    text = card.recipe.text
     return Manifest(
         format=folder.FORMAT,
         family="words",
         features=list(Batch._fields),
         lengths=Lengths(text.window, text.overlap, text.question, text.answer),
-        threshold=threshold,
-        dev=dev,
-        training={
-            "recipe": setup.recipe,
-            "sources": setup.sources,
-            "weights": setup.weights,
-            "vectors": setup.vectors,
-            "seed": setup.seed,
-            "steps": progress.step,
-            "examples": progress.examples,
-            "core_hours": round(progress.core_seconds / 3600, 3),
-            "cpu_hours": round(progress.cpu_seconds / 3600, 3),
-            "hardware": progress.hardware,
-        },
+        threshold=card.threshold,
+        dev=card.dev,
+        training={"recipe": card.recipe, **card.training},
         sha256={name: sha256(files / name) for name in folder.DATA_FILES},
     )

@@ -6,8 +6,10 @@ Its own fused attention and skip-layer-norm operators are slower than these form
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from qafast_export.lstm import LSTMNode
 from qafast_train.layers.encoder import FeedForward, SeparableConvolution
 from qafast_train.layers.masking import Mask
+from qafast_train.layers.recurrent import BiLSTM
 
 
 def fuse(module: nn.Module) -> None:
@@ -28,7 +30,9 @@ class _Linear(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         if self.layer.bias is None:
             return F.linear(x, self.layer.weight)
-        product = F.linear(x.reshape(-1, x.shape[-1]), self.layer.weight, self.layer.bias)
+        product = F.linear(
+            x.reshape(-1, self.layer.in_features), self.layer.weight, self.layer.bias
+        )
         return product.reshape(*x.shape[:-1], self.layer.out_features)
 
 
@@ -39,8 +43,9 @@ class _FeedForward(nn.Module):
         super().__init__()
         self.layer = layer
 
-    def forward(self, x: Tensor, mask: Mask) -> Tensor:
-        return self.layer.forward(x.reshape(-1, x.shape[2]), mask).reshape(x.shape)
+    def forward(self, x: Tensor, norm: nn.Module | None = None, mask: Mask | None = None) -> Tensor:
+        x = norm(x) if norm else x
+        return self.layer.forward(x.reshape(-1, self.layer.expand.in_features)).reshape_as(x)
 
 
 class _Convolution(nn.Module):
@@ -55,8 +60,8 @@ class _Convolution(nn.Module):
         self.weight = nn.Parameter(layer.pointwise.weight.detach()[:, :, None, None])
         self.bias = layer.pointwise.bias
 
-    def forward(self, x: Tensor, mask: Mask) -> Tensor:
-        image = self.depthwise((x * mask.keep)[:, None].permute(0, 3, 1, 2))
+    def forward(self, x: Tensor, norm: nn.LayerNorm, mask: Mask) -> Tensor:
+        image = self.depthwise((norm(x) * mask.keep)[:, None].permute(0, 3, 1, 2))
         return F.relu(F.conv2d(image, self.weight, self.bias)).permute(0, 2, 3, 1).squeeze(1)
 
 
@@ -64,4 +69,5 @@ _FUSED: dict[type, type[nn.Module]] = {
     nn.Linear: _Linear,
     FeedForward: _FeedForward,
     SeparableConvolution: _Convolution,
+    BiLSTM: LSTMNode,
 }

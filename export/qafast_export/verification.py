@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qafast.engine.folder import Lengths
 from qafast.engine.word_family import Network
 from qafast.errors import ModelError
 from qafast.text.batch import Batch, collate
 from qafast.text.tokenizer import Tokenizer
 from qafast.text.vocabulary import Vocabulary
+from qafast.text.windows import Lengths
 from qafast.text.words import Words
 
 TOLERANCE = 1e-4

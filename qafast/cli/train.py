@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from qafast.cli.extras import needs_extra
-from qafast.cli.options import Device, Threads
+from qafast.cli.options import Kernels, Threads
 from qafast.cli.progress import progress_bar
 
 
@@ -32,14 +32,23 @@ def train(
     batch_size: Annotated[int | None, Option(min=1, help="Default: the recipe's.")] = None,
     seed: Annotated[int, Option(min=0)] = 0,
     threads: Threads = None,
-    device: Device = "cpu",
+    device: Annotated[str, Option(help="auto, cpu or cuda. auto takes a GPU if there is one.")] = (
+        "auto"
+    ),
+    kernels: Kernels = "auto",
+    cuda_graphs: Annotated[bool, Option(help="On a GPU, replay each step as one graph.")] = True,
 ) -> None:
     """Train a model, or resume a run."""
     with needs_extra("train"):
+        from qafast.scoring.evaluation import Gold
         from qafast_train import trainer
+        from qafast_train.compute import Compute
+        from qafast_train.dev import DevSet
         from qafast_train.request import Request
 
     request = Request(inputs, output, recipe, weights or (), vectors, batch_size, seed)
     budget = trainer.Budget(max_minutes, max_steps, epochs)
+    compute = Compute.choose(device, threads, kernels, cuda_graphs)
+    dev_set = DevSet(Gold(dev)) if dev else None
     with progress_bar("Training", total=1) as show:
-        trainer.train(request, budget, dev, threads, device, show)
+        trainer.train(request, budget, dev_set, compute, show)

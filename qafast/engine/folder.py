@@ -5,31 +5,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import msgspec
 from msgspec import Meta, Struct
 
 from qafast.errors import ModelError
-from qafast.files import decode_versioned, sha256
-from qafast.text.vocabulary import VECTORS_FILE, WORDS_FILE, Vocabulary
+from qafast.files import check_format, sha256
+from qafast.text.vocabulary import BUNDLED_TABLE, VECTORS_FILE, WORDS_FILE, Vocabulary
+from qafast.text.windows import Lengths
 
 FORMAT = 1
-BUNDLED = Path(__file__).parents[1] / "models"
+BUNDLED = BUNDLED_TABLE.parent
 MANIFEST_FILE, GRAPH_FILE, WEIGHTS_FILE = "model.json", "model.onnx", "weights.safetensors"
 DATA_FILES = GRAPH_FILE, WEIGHTS_FILE, WORDS_FILE, VECTORS_FILE
 
-Count = Annotated[int, Meta(gt=0)]
 
-
-class Lengths(Struct, frozen=True):
-    """In tokens."""
-
-    window: Count
-    overlap: Count
-    question: Count
-    answer: Count
-
-    def __post_init__(self) -> None:
-        if not self.answer < self.overlap < self.window:
-            raise ValueError("overlap must be more than answer, and less than window")
+class _Versioned(Struct):
+    format: int
 
 
 class Manifest(Struct, frozen=True):
@@ -62,18 +53,33 @@ class ModelFolder:
                 f"{model}: neither a bundled model ({', '.join(bundled)}) "
                 f"nor a folder with a {MANIFEST_FILE}"
             )
-        manifest = decode_versioned(path / MANIFEST_FILE, Manifest, FORMAT)
+        folder = cls(path, _read_manifest(path / MANIFEST_FILE))
         for name in DATA_FILES:
+            file = (folder._table if name in (WORDS_FILE, VECTORS_FILE) else path) / name
             try:
-                intact = sha256(path / name) == manifest.sha256.get(name)
+                intact = sha256(file) == folder.manifest.sha256.get(name)
             except OSError as error:
-                raise ModelError(f"{path / name}: {error.strerror}") from None
+                raise ModelError(f"{file}: {error.strerror}") from None
             if not intact:
-                raise ModelError(f"{path / name}: damaged (its checksum is not the manifest's)")
-        return cls(path, manifest)
+                raise ModelError(f"{file}: damaged (its checksum is not the manifest's)")
+        return folder
 
     def vocabulary(self) -> Vocabulary:
-        return Vocabulary.load(self.path)
+        return Vocabulary.load(self._table)
+
+    @property
+    def _table(self) -> Path:
+        """The folder with the words and vectors. The bundled models share one copy."""
+        return BUNDLED_TABLE if self.path.resolve().parent == BUNDLED else self.path
+
+
+def _read_manifest(path: Path) -> Manifest:
+    try:
+        data = path.read_bytes()
+        check_format(path, msgspec.json.decode(data, type=_Versioned).format, FORMAT)
+        return msgspec.json.decode(data, type=Manifest)
+    except (OSError, ValueError, msgspec.DecodeError) as error:
+        raise ModelError(f"{path}: damaged ({error})") from None
 
 
 def bundled_models() -> list[str]:

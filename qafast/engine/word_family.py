@@ -11,11 +11,10 @@ from numpy.typing import NDArray
 
 from qafast.engine.batching import batches
 from qafast.engine.family import Job, Task, Window, WindowScores
-from qafast.engine.folder import Lengths
 from qafast.text.batch import Batch, collate
 from qafast.text.tokenizer import Tokenizer
 from qafast.text.vocabulary import Vocabulary
-from qafast.text.windows import windows
+from qafast.text.windows import Lengths, windows
 from qafast.text.words import Words
 
 Network = Callable[[Batch[NDArray[Any]]], Sequence[NDArray[np.float32]]]

@@ -11,6 +11,7 @@ from qafast.errors import ModelError
 from qafast.text.words import key
 
 WORDS_FILE, VECTORS_FILE = "vocabulary.json", "vectors.npy"
+BUNDLED_TABLE = Path(__file__).resolve().parents[1] / "models" / "qanet"
 
 
 class Vocabulary:

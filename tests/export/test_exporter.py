@@ -2,19 +2,24 @@ import shutil
 
 import onnx
 import pytest
-from support import ROOT
+from support import PAIRS, ROOT
 
 from qafast import ModelError, OptionError, Reader
 from qafast_export import exporter
+from qafast_train.compute import Compute
 from qafast_train.request import Request
 from qafast_train.trainer import Budget, train
+
+
+def size(path):
+    return path.stat().st_size
 
 
 @pytest.fixture(scope="module")
 def run(tiny, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
     request = Request([tiny.data], folder, str(tiny.recipe), vectors=str(tiny.vectors))
-    train(request, Budget(steps=3), threads=1)
+    train(request, Budget(steps=3), compute=Compute.choose("cpu", 1, "eager"))
     return folder
 
 
@@ -50,6 +55,15 @@ def test_exporting_again_keeps_the_users_other_files(run, model, tmp_path, monke
     exporter.export_run(run, folder)
     assert (folder / "notes.txt").read_text() == "mine"
     assert Reader(folder).threshold == 0.5
+
+
+def test_half_precision_halves_the_files_and_keeps_the_scores(run, model, tmp_path):
+    exporter.export_run(run, tmp_path, half=True)
+    assert size(tmp_path / "weights.safetensors") < 0.6 * size(model / "weights.safetensors")
+    saved = size(model / "model.onnx") - size(tmp_path / "model.onnx")
+    assert saved > 0.35 * size(model / "weights.safetensors")
+    half, full = ([p.no_answer_score for p in Reader(m).predict(PAIRS)] for m in (tmp_path, model))
+    assert half == pytest.approx(full, abs=1e-3)
 
 
 def test_a_folder_of_other_files_is_left_alone(run, tmp_path):

@@ -5,7 +5,8 @@ from support import MILL, WHO, write_squad
 from qafast import InputError
 from qafast.formats.records import Label
 from qafast_train.pack import Pack
-from qafast_train.packing import build_pack, load_inputs, locate
+from qafast_train.packing import build_pack, locate
+from qafast_train.request import load_inputs
 
 
 def asked(text, start, question=WHO):

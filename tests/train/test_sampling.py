@@ -1,7 +1,7 @@
 from collections import Counter
+from dataclasses import replace
 
 import pytest
-from msgspec.structs import replace
 from support import write_lines
 
 from qafast_bench.workload import SAMPLE

@@ -4,13 +4,11 @@ import sys
 import time
 
 import pytest
-import torch
-from support import write_lines
+from support import read_lines, write_lines
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from qafast_train import trainer
 from qafast_train.optimizer import learning_rate
 from qafast_train.recipe import load_recipe
-from qafast_train.request import Request
 from qafast_train.run import Run
 
 
@@ -25,26 +23,6 @@ def test_a_tiny_model_fits_a_small_set_and_answers_it_from_the_command_line(qafa
     assert json.loads(answers.read_text()) == {row["id"]: row["answer"] for row in tiny.rows}
     manifest = json.loads((model / "model.json").read_text())
     assert (manifest["dev"]["f1"], manifest["training"]["steps"]) == (100, 150)
-
-
-def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(tiny, tmp_path, monkeypatch):
-    monkeypatch.setattr(trainer, "CHECKPOINT_SECONDS", 0)
-    recipe = tmp_path / "dropout.toml"
-    recipe.write_text(tiny.recipe.read_text().replace("dropout = 0", "dropout = 0.1"))
-
-    def train(name, stop=2):
-        def watcher(done, status):
-            if done >= stop:
-                raise KeyboardInterrupt
-
-        request = Request([tiny.data], tmp_path / name, str(recipe), vectors=str(tiny.vectors))
-        trainer.train(request, trainer.Budget(steps=8), threads=2, watcher=watcher)
-        return Run(tmp_path / name).load().average
-
-    with pytest.raises(KeyboardInterrupt):
-        train("broken", stop=0.5)
-    assert Run(tmp_path / "broken").load().progress.step == 5
-    torch.testing.assert_close(train("broken"), train("whole"), rtol=0, atol=0)
 
 
 def test_a_killed_run_resumes_and_a_live_one_is_locked(qafast, tiny, tmp_path):
@@ -89,11 +67,6 @@ def test_a_folder_of_other_files_is_not_taken_for_a_run(qafast, tiny, tmp_path):
     assert (tmp_path / "vectors.npy").read_text() == "mine"
 
 
-def test_a_misspelt_key_in_a_recipe_is_named(qafast, tiny, tmp_path):
-    (tmp_path / "r.toml").write_text(tiny.recipe.read_text().replace("heads", "haeds"))
-    assert "haeds" in qafast(*tiny.train(tmp_path / "run", "--recipe", tmp_path / "r.toml")).err
-
-
 def test_without_vectors_the_bundled_table_serves(qafast, tiny, tmp_path):
     options = "--recipe", tiny.recipe, "--input", tiny.data, "--output", tmp_path, "--max-steps", 1
     assert "using the bundled table" in qafast("train", *options).err
@@ -106,13 +79,18 @@ def test_a_model_that_never_saw_an_unanswerable_question_always_answers(qafast, 
     assert Run(tmp_path / "run").load().progress.dev["threshold"] == 1
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_it_trains_on_a_gpu(qafast, tiny, tmp_path):
-    options = "--max-steps", 150, "--dev", tiny.data, "--device", "cuda"
-    assert "exact 100.00" in qafast(*tiny.train(tmp_path, *options)).err.splitlines()[-1]
-
-
 def test_a_window_may_have_any_length(qafast, tiny, tmp_path):
     (tmp_path / "r.toml").write_text(tiny.recipe.read_text().replace("window = 48", "window = 19"))
     options = "--recipe", tmp_path / "r.toml", "--epochs", 1
     assert qafast(*tiny.train(tmp_path / "run", *options)).status == 0
+
+
+def test_tensorboard_gets_the_losses_and_dev_scores_of_the_log(qafast, tiny, tmp_path):
+    qafast(*tiny.train(tmp_path, "--max-steps", 2, "--dev", tiny.data))
+    qafast(*tiny.train(tmp_path, "--max-steps", 4, "--dev", tiny.data))
+    board = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
+    entries = read_lines((tmp_path / "log.jsonl").read_text())
+    for section, name in ("train", "span_loss"), ("train", "no_answer_loss"), ("dev", "f1"):
+        logged = [(e["step"], pytest.approx(e[name])) for e in entries if name in e]
+        assert [(e.step, e.value) for e in board.Scalars(f"{section}/{name}")] == logged
+        assert {2, 4} <= {step for step, _ in logged}

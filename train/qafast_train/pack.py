@@ -56,6 +56,9 @@ class Pack:
 
     @classmethod
     def load(cls, path: Path) -> "Pack":
+        with path.open("rb") as file:
+            if not zipfile.is_zipfile(file):
+                raise InputError(f"{path}: not a pack, or a damaged one; qafast pack makes one")
         try:
             with np.load(path, allow_pickle=False) as stored:
                 header = json.loads(stored["header"].item())

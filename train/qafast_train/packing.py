@@ -2,7 +2,6 @@
 
 import logging
 import re
-import zipfile
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,23 +20,6 @@ from qafast_train.pack import Pack, Source
 
 log = logging.getLogger("qafast")
 _INSIDE_WORD = re.compile(r"\w\w")
-
-
-def load_inputs(paths: Sequence[Path], cache: Path | None = None) -> Pack:
-    """One pack as it is, or labelled files, which are tokenized unless `cache` holds them."""
-    if any(map(zipfile.is_zipfile, paths)):
-        if len(paths) > 1:
-            raise InputError("a pack must be the only input: pack all the files together")
-        return Pack.load(paths[0])
-    if cache and cache.exists():
-        try:
-            pack = Pack.load(cache)
-        except InputError:
-            pass  # only a cache
-        else:
-            if [source.sha256 for source in pack.sources] == list(map(sha256, paths)):
-                return pack
-    return build_pack(paths)
 
 
 def build_pack(paths: Sequence[Path]) -> Pack:

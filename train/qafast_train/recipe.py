@@ -1,58 +1,34 @@
 """A recipe: a model's sizes and how it is trained."""
 
 import tomllib
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Literal
 
-import msgspec
-from msgspec import Meta, Struct
-
-from qafast.engine.folder import Count, Lengths
 from qafast.errors import OptionError
+from qafast.text.windows import Lengths
+from qafast_train.schema import Count, Positive, Share, parse
+from qafast_train.sizes import Sizes
 
 RECIPES = Path(__file__).parent / "recipes"
 
-Share = Annotated[float, Meta(ge=0, lt=1)]
-Positive = Annotated[float, Meta(gt=0)]
 
-
-class _Section(Struct, frozen=True, forbid_unknown_fields=True):
-    pass
-
-
-class Sizes(_Section, frozen=True):
-    hidden: Annotated[int, Meta(gt=0, multiple_of=2)]
-    heads: Count
-    feed_forward: Count
-    encoder_convolutions: Count
-    encoder_kernel: Count
-    model_convolutions: Count
-    model_kernel: Count
-    character_filters: Count
-    common_words: Count
-    dropout: Share
-    embedding_dropout: Share
-
-    def __post_init__(self) -> None:
-        if self.hidden % self.heads:
-            raise ValueError("hidden must be a multiple of heads")
-        if not self.encoder_kernel % 2 or not self.model_kernel % 2:
-            raise ValueError("a kernel's width must be odd")
-
-
-class Text(Lengths, frozen=True, forbid_unknown_fields=True):
+@dataclass(frozen=True)
+class Text(Lengths):
     vocabulary: Count
 
 
-class Mix(_Section, frozen=True):
-    questions_per_window: Count
-    unrelated: Share
-    surrounded: Share
-    shortened: Share
-    unknown_words: Share
+@dataclass(frozen=True)
+class Mix:
+    questions_per_window: Count = 1
+    unrelated: Share = 0.0
+    surrounded: Share = 0.0
+    shortened: Share = 0.0
+    unknown_words: Share = 0.0
 
 
-class Training(_Section, frozen=True):
+@dataclass(frozen=True)
+class Training:
     batch_size: Count
     epochs: Positive
     learning_rate: Positive
@@ -60,22 +36,31 @@ class Training(_Section, frozen=True):
     weight_decay: Share
     clip: Positive
     ema: Share
+    optimizer: Literal["muon", "adam", "adadelta"] = "muon"
+    schedule: Literal["linear", "constant"] = "linear"
+    betas: tuple[Share, Share] = (0.9, 0.98)
+    epsilon: Positive = 1e-8
 
 
-class Recipe(_Section, frozen=True):
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
     model: Sizes
-    text: Text
-    mix: Mix
+    text: Text = Text(window=256, overlap=64, question=64, answer=30, vocabulary=60_000)
+    mix: Mix = Mix()
     training: Training
+
+
+def built_in_recipes() -> list[str]:
+    return sorted(path.stem for path in RECIPES.glob("*.toml"))
 
 
 def load_recipe(name: str) -> Recipe:
     """A built-in recipe by its name, or a TOML file by its path."""
-    built_in = {path.stem: path for path in RECIPES.glob("*.toml")}
-    path = built_in.get(name, Path(name))
+    built_in = built_in_recipes()
+    path = RECIPES / f"{name}.toml" if name in built_in else Path(name)
     if not path.is_file():
         raise OptionError(f'no recipe "{name}": give a TOML file or one of {", ".join(built_in)}')
     try:
-        return msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), Recipe)
-    except (ValueError, msgspec.ValidationError) as error:
+        return parse(Recipe, tomllib.loads(path.read_text("utf-8-sig")))
+    except ValueError as error:
         raise OptionError(f"{path}: {error}") from None

@@ -2,17 +2,15 @@
 
 import logging
 import math
+import zipfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-import msgspec
-
-from qafast.engine.folder import ModelFolder
-from qafast.errors import OptionError
-from qafast.text.vocabulary import VECTORS_FILE, WORDS_FILE
+from qafast.errors import InputError, OptionError
+from qafast.files import sha256
+from qafast.text.vocabulary import BUNDLED_TABLE, VECTORS_FILE, WORDS_FILE, Vocabulary
 from qafast_train.pack import Pack
-from qafast_train.packing import load_inputs
 from qafast_train.recipe import load_recipe
 from qafast_train.run import FORMAT, PACK_FILE, SETUP_FILE, Run, Setup
 from qafast_train.vectors import build_vocabulary
@@ -33,6 +31,10 @@ class Request:
     batch_size: int | None = None
     seed: int = 0
 
+    def __post_init__(self) -> None:
+        if self.seed < 0 or (self.batch_size is not None and self.batch_size < 1):
+            raise OptionError("the seed must be 0 or more, and the batch size 1 or more")
+
 
 def open_run(request: Request) -> tuple[Run, Pack]:
     folder = request.output
@@ -45,8 +47,7 @@ def open_run(request: Request) -> tuple[Run, Pack]:
 
     recipe = load_recipe(request.recipe)
     if request.batch_size:
-        training = msgspec.structs.replace(recipe.training, batch_size=request.batch_size)
-        recipe = msgspec.structs.replace(recipe, training=training)
+        recipe = replace(recipe, training=replace(recipe.training, batch_size=request.batch_size))
     pack = load_inputs(request.inputs, cache=folder / PACK_FILE)
     weights = list(request.weights) or [1.0] * len(pack.sources)
     if len(weights) != len(pack.sources) or not all(0 < w < math.inf for w in weights):
@@ -62,9 +63,28 @@ def open_run(request: Request) -> tuple[Run, Pack]:
         vocabulary = build_vocabulary(request.vectors, pack, recipe.text.vocabulary)
     else:
         log.info("No --vectors given: using the bundled table")
-        vocabulary = ModelFolder.open("qanet").vocabulary()
+        vocabulary = Vocabulary.load(BUNDLED_TABLE)
     pack.save(folder / PACK_FILE)
     return Run.create(folder, setup, vocabulary), pack
+
+
+def load_inputs(paths: Sequence[Path], cache: Path | None = None) -> Pack:
+    """One pack as it is, or labelled files, which are tokenized unless `cache` holds them."""
+    if any(map(zipfile.is_zipfile, paths)):
+        if len(paths) > 1:
+            raise InputError("a pack must be the only input: pack all the files together")
+        return Pack.load(paths[0])
+    if cache and cache.exists():
+        try:
+            pack = Pack.load(cache)
+        except InputError:
+            pass  # only a cache
+        else:
+            if [source.sha256 for source in pack.sources] == list(map(sha256, paths)):
+                return pack
+    from qafast_train.packing import build_pack  # needs the tokenizer, which a pack does not
+
+    return build_pack(paths)
 
 
 def _check_same(run: Run, new: Setup) -> None:

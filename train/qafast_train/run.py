@@ -1,31 +1,28 @@
 """A run: the folder in which training keeps all it needs to go on after a kill."""
 
+import json
 import pickle
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import torch
-from msgspec import Struct
 
 from qafast.errors import ModelError
-from qafast.files import decode_versioned, replacing
+from qafast.files import check_format, replacing
 from qafast.text.vocabulary import Vocabulary
-from qafast_train.models.qanet import QANet
+from qafast_train.models.base import Model
+from qafast_train.models.build import build_model
 from qafast_train.pack import Source
 from qafast_train.recipe import Recipe
+from qafast_train.schema import parse
 
-FORMAT = 1
-SETUP_FILE, CHECKPOINT_FILE, PACK_FILE, LOG_FILE = (
-    "run.json",
-    "checkpoint.pt",
-    "pack.npz",
-    "log.jsonl",
-)
+FORMAT = 2
+SETUP_FILE, CHECKPOINT_FILE, PACK_FILE = "run.json", "checkpoint.pt", "pack.npz"
 
 
-class Setup(Struct, frozen=True):
+@dataclass(frozen=True)
+class Setup:
     """What cannot change when a run is resumed."""
 
     format: int
@@ -40,7 +37,8 @@ class Setup(Struct, frozen=True):
         return 0.5 if any(source.unanswerable for source in self.sources) else 1.0
 
 
-class Progress(Struct):
+@dataclass
+class Progress:
     step: int = 0
     epoch: int = 0
     position: int = 0  # batches done in this epoch
@@ -48,8 +46,8 @@ class Progress(Struct):
     seconds: float = 0
     core_seconds: float = 0  # seconds, times the threads that were training
     cpu_seconds: float = 0  # what the system counted
-    hardware: list[str] = []
-    dev: dict[str, float] = {}  # the latest scores, with the threshold that gave them
+    hardware: list[str] = field(default_factory=list)
+    dev: dict[str, float] = field(default_factory=dict)  # the latest scores, with their threshold
     dev_step: int = -1
 
 
@@ -66,25 +64,22 @@ class Run:
         self.folder = folder
         if not (folder / SETUP_FILE).is_file():
             raise ModelError(f"{folder}: not a training run (it has no {SETUP_FILE})")
-        self.setup = decode_versioned(folder / SETUP_FILE, Setup, FORMAT)
+        self.setup = _read_setup(folder / SETUP_FILE)
         self.vocabulary = Vocabulary.load(folder)
 
     @classmethod
     def create(cls, folder: Path, setup: Setup, vocabulary: Vocabulary) -> "Run":
         vocabulary.save(folder)
         with replacing(folder / SETUP_FILE) as file:  # last, since it marks the folder as a run
-            file.write(msgspec.json.format(msgspec.json.encode(setup)))
+            file.write(json.dumps(asdict(setup), indent=2).encode())
         return cls(folder)
 
-    def new_model(self) -> QANet:
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(self.setup.seed)
-            return QANet(self.setup.recipe, self.vocabulary.vectors.shape[1])
+    def new_model(self) -> Model:
+        return build_model(self.setup.recipe, self.vocabulary.vectors.shape[1], self.setup.seed)
 
     def save(self, checkpoint: Checkpoint) -> None:
-        progress = msgspec.to_builtins(checkpoint.progress)
         with replacing(self.folder / CHECKPOINT_FILE) as file:
-            torch.save({**vars(checkpoint), "progress": progress}, file)
+            torch.save({**vars(checkpoint), "progress": asdict(checkpoint.progress)}, file)
 
     def load(self) -> Checkpoint | None:
         path = self.folder / CHECKPOINT_FILE
@@ -92,12 +87,22 @@ class Run:
             return None
         try:
             stored = torch.load(path, map_location="cpu", weights_only=True)
-            return Checkpoint(
-                **{**stored, "progress": msgspec.convert(stored["progress"], Progress)}
-            )
-        except (RuntimeError, pickle.UnpicklingError, EOFError, OSError, KeyError) as error:
+            return Checkpoint(**{**stored, "progress": parse(Progress, stored["progress"])})
+        except (
+            RuntimeError,
+            pickle.UnpicklingError,
+            EOFError,
+            OSError,
+            KeyError,
+            ValueError,
+        ) as error:
             raise ModelError(f"{path}: damaged ({type(error).__name__})") from error
 
-    def log(self, entry: dict[str, float]) -> None:
-        with (self.folder / LOG_FILE).open("ab") as file:
-            file.write(msgspec.json.encode(entry) + b"\n")
+
+def _read_setup(path: Path) -> Setup:
+    try:
+        stored = json.loads(path.read_bytes())
+        check_format(path, stored["format"], FORMAT)
+        return parse(Setup, stored)
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise ModelError(f"{path}: damaged ({error})") from None

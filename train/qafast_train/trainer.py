@@ -1,31 +1,33 @@
 """The training loop."""
 
 import logging
-import os
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from copy import deepcopy
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 import torch
 from filelock import FileLock, Timeout
 
-from qafast.errors import DeviceError, ModelError, OptionError
-from qafast.machine import cpu_info, cpu_name, thread_count
-from qafast_train.dev import DevSet
-from qafast_train.gradients import Gradients
-from qafast_train.optimizer import learning_rate, make_optimizers, update_average
-from qafast_train.pack import Pack
+from qafast.errors import ModelError, OptionError
+from qafast_train.compute import Compute
+from qafast_train.feeding import Feeder, Shard, prefetched
+from qafast_train.journal import Journal
+from qafast_train.learner import Learner
 from qafast_train.request import LOCK_FILE, Request, open_run
 from qafast_train.run import Checkpoint, Progress, Run
-from qafast_train.sampling import Group, Sampler
+from qafast_train.sampling import Sampler
+
+if TYPE_CHECKING:
+    from qafast_train.dev import DevSet
 
 log = logging.getLogger("qafast")
 CHECKPOINT_SECONDS = 30
-_REPORTS = 10  # in a run, each with dev scores
+_REPORTS = 10  # in a run
+_SCORING_SHARE = 0.25  # of the training time; past it, a report before the last has no dev scores
 
 Watcher = Callable[[float, str], None]  # takes the share that is done, and a status line
 
@@ -48,130 +50,124 @@ class Budget:
         return max(part / limit for part, limit in zip(spent, limits, strict=True) if limit)
 
 
+class _Step(NamedTuple):
+    epoch: int
+    position: int
+    batches: int  # in the epoch
+    shards: list[Shard]
+
+
 def train(
     request: Request,
     budget: Budget | None = None,
-    dev: Path | None = None,
-    threads: int | None = None,
-    device: str = "cpu",
+    dev: "DevSet | None" = None,
+    compute: Compute | None = None,
     watcher: Watcher = lambda done, status: None,
 ) -> Progress:
     """Trains into `request.output`, or goes on from the checkpoint there."""
-    threads = thread_count(threads)
-    if device not in ("cpu", "cuda"):
-        raise OptionError(f'device must be "cpu" or "cuda", not {device!r}')
-    if device == "cuda" and not torch.cuda.is_available():
-        raise DeviceError(f"torch {torch.__version__} finds no CUDA device")
-    dev_set = DevSet(dev) if dev else None
-    with _locked(request.output), _workers(threads) as pool:
+    compute = compute or Compute.choose()
+    with _locked(request.output), compute.workers() as pool:
         run, pack = open_run(request)
+        recipe = run.setup.recipe
         if budget is None or budget == Budget():
-            budget = Budget(epochs=run.setup.recipe.training.epochs)
-        trainer = Trainer(run, pack, pool, threads, torch.device(device))
-        trainer.fit(budget, dev_set, watcher)
+            budget = Budget(epochs=recipe.training.epochs)
+        learner = Learner(run.new_model(), recipe.training, compute, pool)
+        log.info(f"Training on {compute.hardware}, with {learner.kernels} kernels")
+        trainer = Trainer(run, learner, Feeder(pack, run.vocabulary, recipe, compute))
+        with closing(trainer.journal):
+            trainer.fit(budget, dev, watcher)
         return trainer.progress
 
 
 class Trainer:
-    def __init__(
-        self, run: Run, pack: Pack, pool: ThreadPoolExecutor, threads: int, device: torch.device
-    ) -> None:
-        setup = run.setup
-        self.run, self.threads, self.training = run, threads, setup.recipe.training
-        self.sampler = Sampler(pack, setup.recipe, setup.weights, setup.seed)
-        self.model = run.new_model().to(device)
-        self.average = deepcopy(self.model).eval()
-        on_cpu = device.type == "cpu"
-        bf16 = on_cpu and "avx512_bf16" in cpu_info().get("flags", "")
-        self.optimizers = make_optimizers(self.model, self.training, bf16)
-        self.gradients = Gradients(
-            self.model, pack, run.vocabulary, setup.recipe, pool, threads if on_cpu else 1, bf16
-        )
+    def __init__(self, run: Run, learner: Learner, feeder: Feeder) -> None:
+        self.run, self.learner, self.feeder = run, learner, feeder
         self.progress = Progress()
         if checkpoint := run.load():
             self.progress = checkpoint.progress
-            self.model.load_state_dict(checkpoint.model)
-            self.average.load_state_dict(checkpoint.average)
-            for optimizer, state in zip(self.optimizers, checkpoint.optimizers, strict=True):
+            learner.model.load_state_dict(checkpoint.model)
+            learner.average.load_state_dict(checkpoint.average)
+            for optimizer, state in zip(learner.optimizers, checkpoint.optimizers, strict=True):
                 optimizer.load_state_dict(state)
             log.info(f"Resuming {run.folder} at step {self.progress.step:,}")
-        name = cpu_name() if on_cpu else torch.cuda.get_device_name(device)
-        hardware = f"{name}, {'bf16' if bf16 else 'fp32'}"
-        if hardware not in self.progress.hardware:
-            self.progress.hardware.append(hardware)
+        self.journal = Journal(run.folder, self.progress.step)
 
-    def fit(self, budget: Budget, dev: DevSet | None, watcher: Watcher) -> None:
+    def fit(self, budget: Budget, dev: "DevSet | None", watcher: Watcher) -> None:
         progress, losses = self.progress, []
-        saved, reported = progress.seconds, None
+        began = saved = progress.seconds
+        reported, self._scoring = None, 0.0
         self._clocks = time.monotonic(), time.process_time()
-        for groups, done in self._batches(budget):
-            if reported is not None and int(done * _REPORTS) > reported:
-                self._report(dev)
-            reported = int(done * _REPORTS)
-            losses.append(self._step(groups, done))
-            if progress.seconds - saved >= CHECKPOINT_SECONDS:
-                self._save(losses)
-                saved, losses = progress.seconds, []
-            rate = progress.examples / progress.seconds
-            watcher(done, f"step {progress.step:,}, {rate:,.0f} examples/s")
+        upcoming = self._steps(progress.epoch, progress.position, progress.step)
+        with closing(prefetched(upcoming)) as steps:
+            for step in steps:
+                progress.epoch, progress.position = step.epoch, step.position
+                done = budget.used(progress, step.batches)
+                if done >= 1:
+                    break
+                if reported is not None and int(done * _REPORTS) > reported:
+                    cheap = self._scoring <= _SCORING_SHARE * (progress.seconds - began)
+                    self._report(dev if cheap else None)
+                reported = int(done * _REPORTS)
+                losses.append(self.learner.step(step.shards, progress.step, done))
+                self._count(step)
+                if progress.seconds - saved >= CHECKPOINT_SECONDS:
+                    self._save(losses)
+                    saved, losses = progress.seconds, []
+                rate = progress.examples / progress.seconds
+                watcher(done, f"step {progress.step:,}, {rate:,.0f} examples/s")
         self._save(losses)
         self._report(dev)
         self._save([])
 
-    def _batches(self, budget: Budget) -> Iterator[tuple[list[Group], float]]:
-        progress = self.progress
-        while True:
-            batches = self.sampler.epoch(progress.epoch)
-            while progress.position < len(batches):
-                done = budget.used(progress, len(batches))
-                if done >= 1:
-                    return
-                yield batches[progress.position], done
-            progress.epoch, progress.position = progress.epoch + 1, 0
+    def _steps(self, first_epoch: int, position: int, number: int) -> Iterator[_Step]:
+        setup = self.run.setup
+        sampler = Sampler(self.feeder.pack, setup.recipe, setup.weights, setup.seed)
+        for epoch in count(first_epoch):
+            batches = sampler.epoch(epoch)
+            for place in range(position, len(batches)):
+                shards = self.feeder.shards(batches[place], [setup.seed, number])
+                yield _Step(epoch, place, len(batches), shards)
+                number += 1
+            position = 0
 
-    def _step(self, groups: list[Group], done: float) -> torch.Tensor:
-        progress = self.progress
-        loss = self.gradients(groups, [self.run.setup.seed, progress.step])
-        torch.nn.utils.clip_grad_norm_(self.model.parameters(), self.training.clip, foreach=True)
-        for optimizer in self.optimizers:
-            for group in optimizer.param_groups:
-                group["lr"] = learning_rate(self.training, done)
-            optimizer.step()
-        update_average(self.average, self.model, self.training.ema, progress.step)
-
+    def _count(self, step: _Step) -> None:
+        progress, compute = self.progress, self.feeder.compute
         (wall, cpu), self._clocks = self._clocks, (time.monotonic(), time.process_time())
         progress.seconds += self._clocks[0] - wall
-        progress.core_seconds += (self._clocks[0] - wall) * self.threads
+        progress.core_seconds += (self._clocks[0] - wall) * compute.threads
         progress.cpu_seconds += self._clocks[1] - cpu
         progress.step += 1
         progress.position += 1
-        progress.examples += sum(len(group.rows) for group in groups)
-        return loss
+        progress.examples += sum(len(shard.rows) for shard in step.shards)
+        if compute.hardware not in progress.hardware:
+            progress.hardware.append(compute.hardware)
 
     def _save(self, losses: list[torch.Tensor]) -> None:
-        if not all(parameter.isfinite().all() for parameter in self.model.parameters()):
+        learner = self.learner
+        if not all(parameter.isfinite().all() for parameter in learner.model.parameters()):
             raise ModelError("training diverged; lower the recipe's learning_rate")
-        optimizers = [optimizer.state_dict() for optimizer in self.optimizers]
-        weights = self.model.state_dict(), self.average.state_dict()
+        optimizers = [optimizer.state_dict() for optimizer in learner.optimizers]
+        weights = learner.model.state_dict(), learner.average.state_dict()
         self.run.save(Checkpoint(self.progress, *weights, optimizers))
         if losses:
             span, no_answer = torch.stack(losses).mean(0).tolist()
-            self._log({"span_loss": span, "no_answer_loss": no_answer})
+            figures = {"span_loss": span, "no_answer_loss": no_answer}
+            self.journal.write(self.progress, "train", figures)
 
-    def _report(self, dev: DevSet | None) -> None:
-        progress = self.progress
+    def _report(self, dev: "DevSet | None") -> None:
+        """Off the training clock, or a model that is slow to score would train for less."""
+        progress, wall, cpu = self.progress, time.monotonic(), time.process_time()
         minutes = progress.seconds / 60
         line = f"{minutes:.1f} min, step {progress.step:,}, {progress.examples:,} examples"
         if dev:
-            progress.dev = dev.score(self.average, self.run, self.threads)
+            progress.dev = dev.score(self.learner.average, self.run, self.feeder.compute.threads)
             progress.dev_step = progress.step
-            self._log(progress.dev)
+            self.journal.write(progress, "dev", progress.dev)
             line += ": " + ", ".join(f"{name} {value:.2f}" for name, value in progress.dev.items())
         log.info(line)
-
-    def _log(self, figures: dict[str, float]) -> None:
-        at = self.progress
-        self.run.log({"step": at.step, "examples": at.examples, "seconds": at.seconds, **figures})
+        wall, cpu = time.monotonic() - wall, time.process_time() - cpu
+        self._clocks = self._clocks[0] + wall, self._clocks[1] + cpu
+        self._scoring += wall
 
 
 @contextmanager
@@ -182,16 +178,3 @@ def _locked(folder: Path) -> Iterator[None]:
             yield
     except Timeout:
         raise OptionError(f"{folder}: another process is training this run") from None
-
-
-@contextmanager
-def _workers(threads: int) -> Iterator[ThreadPoolExecutor]:
-    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(name, "8192")  # room for the kernels of every padded shape
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
-            yield pool
-    finally:
-        torch.set_num_threads(before)

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from qafast_train.layers.attention import Pool
-from qafast_train.layers.dropout import Dropout
+from qafast_train.layers.dropout import ChannelDropout
 from qafast_train.layers.masking import Mask
 from qafast_train.layers.matching import Matches
 
@@ -17,7 +17,7 @@ class NoAnswerHead(nn.Module):
         super().__init__()
         self.pool = Pool(hidden)
         self.compare = nn.Linear(3 * hidden + 2, hidden)
-        self.dropout = Dropout(dropout)
+        self.dropout = ChannelDropout(dropout)
         self.judge = nn.Linear(4 * hidden + 2, hidden)
         self.output = nn.Linear(hidden, 1)
 
@@ -43,5 +43,5 @@ class NoAnswerHead(nn.Module):
         ]
         confidence = pointers.amax(2) / 4
         x = torch.cat([self.dropout(torch.cat(evidence, 1)), confidence], 1)
-        logit: Tensor = self.output(F.relu(self.judge(x))).squeeze(1)
+        logit: Tensor = self.output(F.relu(self.judge(x)))  # (rows, 1)
         return logit

@@ -18,21 +18,27 @@ class Pool(nn.Module):
 
 
 class ContextQueryAttention(nn.Module):
-    """Bidirectional attention with trilinear scores, to which a prior for each pair is added."""
+    """Bidirectional attention with trilinear scores, and perhaps a prior for each pair."""
 
-    def __init__(self, hidden: int) -> None:
+    def __init__(self, hidden: int, project: bool = True) -> None:
         super().__init__()
         self.product_weight = nn.Parameter(torch.full((hidden,), 0.5 / hidden**0.5))
         self.window_weight = nn.Parameter(torch.zeros(hidden))
         self.question_score = nn.Linear(hidden, 1, bias=False)
-        self.project = nn.Linear(4 * hidden, hidden)
+        self.project = nn.Linear(4 * hidden, hidden) if project else nn.Identity()
 
     def forward(
-        self, window: Tensor, question: Tensor, prior: Tensor, mask: Mask, question_mask: Mask
+        self,
+        window: Tensor,
+        question: Tensor,
+        mask: Mask,
+        question_mask: Mask,
+        prior: Tensor | None = None,
     ) -> tuple[Tensor, Tensor]:
         """The question-aware window, and each question token's attention over the window."""
         scores = (question * self.product_weight + self.window_weight) @ window.transpose(1, 2)
-        scores = scores + prior  # (rows, question, length)
+        if prior is not None:
+            scores = scores + prior  # (rows, question, length)
         by_question = self.question_score(question) + question_mask.bias.transpose(1, 2)
         to_question = torch.softmax((scores + by_question).transpose(1, 2), 2)
         to_window = torch.softmax(scores + mask.bias, 2)

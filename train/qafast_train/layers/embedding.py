@@ -1,10 +1,16 @@
-"""The input embedding, computed once for each distinct word."""
+"""The input embeddings, computed once for each distinct word."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from qafast_train.layers.dropout import Dropout
+from qafast.text.batch import Batch
+from qafast.text.words import SPELLING_BYTES
+from qafast_train.layers.dropout import ChannelDropout, Dropout
+from qafast_train.layers.masking import Mask
+from qafast_train.sizes import Characters
+
+_GLOVE_SPREAD = 0.4  # of a coordinate; the stored vectors keep only their direction
 
 
 class Highway(nn.Module):
@@ -18,27 +24,32 @@ class Highway(nn.Module):
 
 
 class CharacterCNN(nn.Module):
-    """A width-3 convolution over a word's bytes, written as a matrix product, and max-pooled."""
+    """A convolution over a word's bytes, written as a matrix product, and max-pooled."""
 
-    def __init__(self, size: int, filters: int) -> None:
+    def __init__(self, size: Characters) -> None:
         super().__init__()
-        self.table = nn.Embedding(256, size)
-        self.filters = nn.Linear(3 * size, filters)
+        self.kernel = size.kernel
+        self.table = nn.Embedding(256, size.size).requires_grad_(not size.frozen)
+        self.dropout = Dropout(size.dropout)
+        self.filters = nn.Linear(size.kernel * size.size, size.filters)
 
     def forward(self, spellings: Tensor) -> Tensor:
-        trigrams = torch.stack([spellings[:, :-2], spellings[:, 1:-1], spellings[:, 2:]], dim=2)
-        return F.relu(self.filters(self.table(trigrams).flatten(2)).amax(1))
+        places = SPELLING_BYTES - self.kernel + 1
+        grams = torch.stack([spellings[:, at : at + places] for at in range(self.kernel)], dim=2)
+        return F.relu(self.filters(self.dropout(self.table(grams).flatten(2))).amax(1))
 
 
 class WordEmbedding(nn.Module):
+    """The fast models': a sum of three parts, of which one is trained for the commonest words."""
+
     def __init__(
         self, dimensions: int, hidden: int, common_words: int, filters: int, dropout: float
     ) -> None:
         super().__init__()
         self.scale = dimensions**0.5
-        self.dropout = Dropout(dropout)
+        self.dropout = ChannelDropout(dropout)
         self.project = nn.Linear(dimensions, hidden)
-        self.characters = CharacterCNN(16, filters)
+        self.characters = CharacterCNN(Characters(16, filters, kernel=3, frozen=False, dropout=0))
         self.project_characters = nn.Linear(filters, hidden, bias=False)
         # Row 0 is for unknown words, and the last for all that are known but not common.
         self.common = nn.Embedding(common_words + 2, hidden)
@@ -51,3 +62,38 @@ class WordEmbedding(nn.Module):
         x = x + self.common(ranks.clamp(max=self.common.num_embeddings - 1))
         embedded: Tensor = self.highways(x)  # (words, hidden)
         return embedded
+
+
+class PaperEmbedding(nn.Module):
+    """The papers': a word's vector beside its characters', projected, with two highway layers.
+
+    BiDAF projects first. QANet runs the highway at the full width, which is `wide`.
+    """
+
+    def __init__(
+        self,
+        dimensions: int,
+        hidden: int,
+        characters: Characters | None,
+        dropout: float,
+        wide: bool = False,
+    ) -> None:
+        super().__init__()
+        self.scale = _GLOVE_SPREAD * dimensions**0.5
+        self.dropout = Dropout(dropout)
+        self.characters = CharacterCNN(characters) if characters else None
+        width = dimensions + (characters.filters if characters else 0)
+        project = nn.Linear(width, hidden, bias=False)
+        nn.init.kaiming_normal_(project.weight)
+        highways = [Highway(width if wide else hidden) for _ in range(2)]
+        self.layers = nn.Sequential(*([*highways, project] if wide else [project, *highways]))
+
+    def forward(self, batch: Batch[Tensor]) -> tuple[Tensor, Mask, Tensor, Mask]:
+        """The windows, each after a null token, and the questions, each with their mask."""
+        x = self.dropout(F.normalize(batch.vectors.float(), dim=1) * self.scale)
+        if self.characters:
+            x = torch.cat([x, self.characters(batch.spellings)], 1)
+        words = self.layers(x)  # (words, hidden); word 0 has no vector and no characters
+        windows = F.embedding(F.pad(batch.windows, (1, 0)), words)
+        mask = Mask.of(F.pad(batch.windows, (1, 0), value=1))
+        return windows, mask, F.embedding(batch.questions, words), Mask.of(batch.questions)

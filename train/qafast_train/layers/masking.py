@@ -15,3 +15,9 @@ class Mask(NamedTuple):
     def of(cls, words: Tensor) -> "Mask":
         keep = (words > 0).float()
         return cls(keep[:, :, None], ((1 - keep) * NEVER)[:, None, :])
+
+    def take(self, rows: Tensor) -> "Mask":
+        return Mask(self.keep[rows], self.bias[rows])
+
+    def lengths(self) -> Tensor:
+        return self.keep.sum((1, 2)).long()

@@ -1,7 +1,5 @@
 """QANet (Yu et al. 2018), arranged so that little of its work depends on the question."""
 
-from typing import NamedTuple
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -10,30 +8,24 @@ from qafast.text.batch import Batch
 from qafast.text.words import SHAPES
 from qafast_train.layers.abstention import NoAnswerHead
 from qafast_train.layers.attention import ContextQueryAttention, Pool
-from qafast_train.layers.dropout import Dropout
+from qafast_train.layers.dropout import ChannelDropout
 from qafast_train.layers.embedding import WordEmbedding
 from qafast_train.layers.encoder import EncoderBlock, FeedForward, Positions
 from qafast_train.layers.masking import Mask
 from qafast_train.layers.matching import QUESTION_FEATURES, WINDOW_FEATURES, Matching
-from qafast_train.recipe import Recipe
+from qafast_train.models.base import Logits, Model
+from qafast_train.sizes import QANetSizes
 
 
-class Logits(NamedTuple):
-    pointers: Tensor  # (rows, 2, length): start and end
-    no_answer: Tensor  # (rows,)
-
-    def probabilities(self) -> tuple[Tensor, Tensor]:
-        return torch.softmax(self.pointers, 2), torch.sigmoid(self.no_answer)
-
-
-class QANet(nn.Module):
-    def __init__(self, recipe: Recipe, dimensions: int) -> None:
+class QANet(Model):
+    def __init__(self, size: QANetSizes, dimensions: int, longest: int) -> None:
         super().__init__()
-        size, hidden = recipe.model, recipe.model.hidden
+        hidden = size.hidden
+        self.dropout = ChannelDropout(size.dropout)
 
         def block(convolutions: int, kernel: int) -> EncoderBlock:
             return EncoderBlock(
-                hidden, convolutions, kernel, size.heads, size.feed_forward, size.dropout
+                hidden, convolutions, kernel, size.heads, size.feed_forward, self.dropout
             )
 
         self.embedding = WordEmbedding(
@@ -41,10 +33,9 @@ class QANet(nn.Module):
         )
         self.shapes = nn.Embedding(SHAPES, hidden)
         nn.init.normal_(self.shapes.weight, std=0.2)
-        self.positions = Positions(hidden, max(recipe.text.window, recipe.text.question))
+        self.positions = Positions(hidden, longest, amplitude=0.5, base=1000)
         self.encoder = block(size.encoder_convolutions, size.encoder_kernel)
         self.encoder_norm = nn.LayerNorm(hidden)
-        self.dropout = Dropout(size.dropout)
 
         self.matching = Matching(hidden)
         self.window_matches = nn.Linear(len(WINDOW_FEATURES), hidden, bias=False)
@@ -75,16 +66,15 @@ class QANet(nn.Module):
         mask, question_mask = Mask.of(batch.windows), Mask.of(batch.questions)
         window = self.encode(F.embedding(batch.windows, words) + self.shapes(batch.shapes), mask)
         question = self.encode(F.embedding(batch.questions, words), question_mask)
-        window = window.index_select(0, batch.owners)  # (rows, length, hidden)
-        mask = Mask(mask.keep[batch.owners], mask.bias[batch.owners])
+        window, mask = window.index_select(0, batch.owners), mask.take(batch.owners)
 
         # 3. Context-query attention, told which words match.
         matches = self.matching(batch, unit_vectors, question, question_mask)
         window = self.dropout(window) + self.window_matches(matches.window)
         question = self.dropout(question) + self.question_matches(matches.question)
-        question = question + self.question_mixer(question, question_mask)
+        question = question + self.question_mixer(question)
         gist = self.question_pool(question, question_mask)
-        x, to_window = self.attention(window, question, matches.pairs, mask, question_mask)
+        x, to_window = self.attention(window, question, mask, question_mask, matches.pairs)
         x = x * (2 * torch.sigmoid(self.gate(gist))) + self.shift(gist)
 
         # 4. Model encoder and 5. pointers. The last block sees where the span likely starts.
