@@ -21,6 +21,12 @@ def test_a_copied_folder_stands_alone(folder):
     assert Reader(folder).ask(WHO, MILL).answer.text == "Ada Quill"
 
 
+def test_the_bundled_models_share_one_table_of_vectors():
+    assert len(list(BUNDLED.glob("*/vectors.npy"))) == 1
+    assert Reader("bidaf").ask(WHO, MILL).answer.text == "Ada Quill"
+    assert Reader(BUNDLED / "bidaf").ask(WHO, MILL).answer.text == "Ada Quill"
+
+
 @pytest.mark.parametrize("name", [*DATA_FILES, "model.json"])
 def test_a_damaged_or_missing_file_is_named(folder, name):
     (folder / name).write_bytes((folder / name).read_bytes()[:-20])
@@ -56,5 +62,6 @@ def test_cuda_without_the_gpu_package_fails_and_says_how_to_get_it():
 
 
 @pytest.mark.skipif(not HAS_CUDA, reason="needs a GPU and onnxruntime-gpu")
-def test_cuda_gives_the_answers_of_the_cpu(reader):
-    assert_same(Reader(device="cuda").predict(PAIRS), reader.predict(PAIRS))
+@pytest.mark.parametrize("name", ["qanet", "bidaf"])
+def test_cuda_gives_the_answers_of_the_cpu(name):
+    assert_same(Reader(name, device="cuda").predict(PAIRS), Reader(name).predict(PAIRS))
