@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from qafast.engine import stream
+from qafast.engine.batching import BATCH_TOKENS
 from qafast.engine.decoding import Decoding
 from qafast.engine.family import Job
 from qafast.engine.folder import GRAPH_FILE, ModelFolder, bundled_models
 from qafast.engine.session import Session
-from qafast.engine.word_family import BATCH_TOKENS, WordFamily
+from qafast.engine.word_family import WordFamily
 from qafast.errors import InputError, OptionError
 from qafast.limits import check_context, check_question
 from qafast.machine import thread_count

@@ -1,15 +1,26 @@
 """Something that answers questions, and how it is timed."""
 
-import gc
+import random
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from statistics import fmean
+from itertools import cycle
+from statistics import harmonic_mean
 
+from qafast.engine import stream
+from qafast.engine.batching import BATCH_TOKENS
+from qafast.engine.decoding import Decoding
+from qafast.engine.family import Family, Job
+from qafast.engine.folder import ModelFolder
+from qafast.engine.word_family import Network, WordFamily
 from qafast.formats.records import Record
+from qafast.limits import check_context, check_question
 from qafast.prediction import Prediction
+from qafast.text.tokenizer import Tokenizer
+from qafast_bench.workload import stretched
 
 Answerer = Callable[[Iterable[tuple[str, str]]], Iterable[Prediction]]
+_FEWEST_LATENCIES = 34  # three rounds then have a 99th percentile
 
 
 @dataclass(frozen=True)
@@ -20,19 +31,59 @@ class Contestant:
     threshold: float
     load: Callable[[], Answerer]  # not timed; what it gives remembers no earlier text
 
-    def run(self, records: Sequence[Record], at_least: float = 0) -> tuple[float, list[Prediction]]:
-        """Questions a second, text in and answers out, and the answers.
+    @classmethod
+    def of_network(
+        cls,
+        name: str,
+        runtime: str,
+        network: Network,
+        folder: ModelFolder,
+        device: str,
+        threads: int,
+    ) -> "Contestant":
+        """What a `Reader` does, with a new tokenizer for each pass."""
+        manifest, vocabulary = folder.manifest, folder.vocabulary()
+        decoding = Decoding(manifest.threshold, 1, manifest.lengths.answer)
 
-        A pass that is too short to time is repeated, each time from a fresh load, until
-        `at_least` seconds have gone by.
-        """
-        pairs = [(record.question, record.context) for record in records]
-        began, passes = time.perf_counter(), []
-        while True:
-            answer = self.load()
-            gc.collect()
-            started = time.perf_counter()
-            predictions = list(answer(pairs))
-            passes.append(time.perf_counter() - started)
-            if time.perf_counter() - began >= at_least:
-                return len(pairs) / fmean(passes), predictions
+        def load() -> Answerer:
+            parts = network, Tokenizer(), vocabulary, manifest.lengths, BATCH_TOKENS[device]
+            return answerer(WordFamily(*parts), decoding, threads)
+
+        return cls(name, runtime, f"{threads} x 1 threads", manifest.threshold, load)
+
+    def run(self, records: Sequence[Record]) -> tuple[float, list[Prediction]]:
+        """Questions a second, text in and answers out, and the answers."""
+        pairs, answer = [(record.question, record.context) for record in records], self.load()
+        started = time.perf_counter()
+        predictions = list(answer(pairs))
+        return len(pairs) / (time.perf_counter() - started), predictions
+
+    def rate(self, records: Sequence[Record], at_least: float, stretch: bool) -> float:
+        """A pass too short to time is repeated. With `stretch` it is made longer instead."""
+        began, rates = time.perf_counter(), [self.run(records)[0]]
+        if stretch:
+            copies = round(rates[0] * at_least / len(records))
+            return self.run(stretched(records, copies))[0] if copies > 1 else rates[0]
+        while time.perf_counter() - began < at_least:
+            rates.append(self.run(records)[0])
+        return harmonic_mean(rates)
+
+    def latencies(self, records: Sequence[Record], at_least: float) -> list[float]:
+        """Milliseconds for each question, asked on its own."""
+        found: list[float] = []
+        began, answer = time.perf_counter(), self.load()
+        list(answer([("Is it warm?", "It is warm.")]))
+        questions = cycle(random.Random(0).sample(records, len(records)))
+        while len(found) < _FEWEST_LATENCIES or time.perf_counter() - began < at_least:
+            record, started = next(questions), time.perf_counter()
+            list(answer([(record.question, record.context)]))
+            found.append(1000 * (time.perf_counter() - started))
+        return found
+
+
+def answerer(family: Family, decoding: Decoding, threads: int) -> Answerer:
+    def answer(pairs: Iterable[tuple[str, str]]) -> Iterable[Prediction]:
+        jobs = (Job(check_question(question), [check_context(text)]) for question, text in pairs)
+        return stream.answer(family, jobs, decoding, threads)
+
+    return answer

@@ -1,7 +1,7 @@
 """A Hugging Face model as a rival: in PyTorch and ONNX Runtime, each at its best settings."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from heapq import nlargest
 from pathlib import Path
@@ -13,14 +13,11 @@ import torch
 import transformers
 from numpy.typing import NDArray
 
-from qafast.engine import stream
 from qafast.engine.decoding import Decoding
-from qafast.engine.family import Job
 from qafast.engine.session import Session
 from qafast.errors import DeviceError, ModelError
 from qafast.formats.records import Record
-from qafast.prediction import Prediction
-from qafast_bench.contestant import Contestant
+from qafast_bench.contestant import Answerer, Contestant, answerer
 from qafast_bench.peer_family import INPUTS, Network, PeerFamily
 from qafast_bench.peer_graphs import Logits, write_graphs
 
@@ -76,6 +73,7 @@ class _Peer:
             torch.set_num_threads(threads)
             with torch.inference_mode():
                 logits = self.model(*(torch.from_numpy(array).to(self.device) for array in arrays))
+            torch.set_num_threads(1)  # what the other rows run with
             return [part.cpu().numpy() for part in logits]
 
         return run
@@ -102,14 +100,12 @@ class _Peer:
                     settings = (
                         f"{form}, {workers} x {self.threads // workers} threads, {batch} a call"
                     )
-                    answerer = partial(self._answerer, network, budget, workers)
-                    yield Contestant(self.name, runtime, settings, _DECODING.threshold, answerer)
+                    load_answerer = partial(self._answerer, network, budget, workers)
+                    yield Contestant(
+                        self.name, runtime, settings, _DECODING.threshold, load_answerer
+                    )
 
-    def _answerer(
-        self, network: Network, budget: int, workers: int
-    ) -> Callable[[Iterable[tuple[str, str]]], Iterable[Prediction]]:
+    def _answerer(self, network: Network, budget: int, workers: int) -> Answerer:
         tokenizer, padding = self.tokenizer.backend_tokenizer, self.tokenizer.pad_token_id or 0
         family = PeerFamily(network, self.model.inputs, tokenizer, padding, budget)
-        return lambda pairs: stream.answer(
-            family, (Job(question, [context]) for question, context in pairs), _DECODING, workers
-        )
+        return answerer(family, _DECODING, workers)

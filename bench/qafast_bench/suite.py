@@ -1,111 +1,143 @@
-"""Inference speed and accuracy: the same questions and cores for all, in interleaved rounds."""
+"""The whole benchmark: the same questions and cores for all, in interleaved rounds."""
 
+import gc
 import logging
+import math
 import platform
+import time
 from collections.abc import Sequence
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
-from statistics import median
+from tempfile import TemporaryDirectory
 
-from msgspec import Struct
-
+from qafast.engine.folder import ModelFolder, bundled_models
+from qafast.engine.session import check_device
+from qafast.errors import ModelError
 from qafast.machine import cpu_name, thread_count
-from qafast.prediction import Prediction
-from qafast.reader import Reader
-from qafast.scoring.scores import Sweep
-from qafast_bench.contestant import Contestant
+from qafast_bench import PAPER_PAIR, RIVAL
+from qafast_bench.entry import Entry
+from qafast_bench.results import Result, Row
 from qafast_bench.workload import SAMPLE, Workload, load_workload
 
 log = logging.getLogger("qafast")
-_ROUND_SECONDS = 2.0
+ROUND_SECONDS = 0.6
+_ROUNDS = 3
+_DEFAULT_RUN_SECONDS = 150  # with no options, a round that would end later is not begun
 _PACKAGES = "qafast", "onnxruntime", "onnxruntime-gpu", "spacy", "torch", "transformers"
-
-
-class Row(Struct):
-    """A rate is the median of its rounds. A speedup is over the fastest row of any peer."""
-
-    model: str
-    runtime: str
-    settings: str
-    questions_per_s: float
-    rounds: list[float]
-    distinct_questions_per_s: float
-    distinct_rounds: list[float]
-    exact: float | None = None
-    f1: float | None = None
-    HasAns_f1: float | None = None
-    span_f1: float | None = None
-    speedup: float | None = None
-    distinct_speedup: float | None = None
-
-
-class Result(Struct):
-    machine: dict[str, str | int]
-    input: str
-    questions: int
-    distinct_questions: int
-    rows: list[Row]
+_NO_TORCH = (
+    "Training speed, PyTorch's speed and untrained recipes need torch. For the "
+    '"bench" extra, run pip install ".[bench]" in a clone of qafast.'
+)
 
 
 def bench(
-    models: Sequence[str],
+    models: Sequence[str] = ("qanet",),
     peers: Sequence[str] = (),
     source: Path | None = None,
     questions: int | None = None,
-    rounds: int = 3,
+    rounds: int | None = None,
     device: str = "cpu",
     threads: int | None = None,
+    kernels: str = "auto",
 ) -> Result:
+    """The rows are `models`, then the peers', then those that are added for comparison."""
+    hurried = not (rounds or peers or source)
+    deadline = time.monotonic() + _DEFAULT_RUN_SECONDS if hurried else math.inf
     threads = thread_count(threads)
-    workload = load_workload(source or SAMPLE, questions or (200 if peers else 10_000))
-    contestants = [_own(model, device, threads) for model in models]
-    if peers:
-        from qafast_bench.peers import peer_contestants  # needs torch and transformers
+    check_device(device)
+    timed = load_workload(source or SAMPLE, questions or (200 if peers else 300))
+    scored = timed if questions or peers else load_workload(source or SAMPLE, 10_000)
+    has_torch = all(map(find_spec, ("torch", "onnx", "safetensors")))
+    added = [
+        RIVAL,
+        *(PAPER_PAIR if has_torch and not peers and {*models} <= {"qanet", RIVAL} else ()),
+    ]
+    names, machine = list(dict.fromkeys([*models, *added])), _machine(device, threads)
 
-        for peer in peers:
-            contestants += peer_contestants(peer, workload.distinct, device, threads)
+    with ExitStack() as stack:
+        drafts = Path(stack.enter_context(TemporaryDirectory()))
+        own = {
+            name: Entry.of_folder(name, _folder(name, drafts / str(number)), device, threads)
+            for number, name in enumerate(names)
+        }
+        rivals = _peers(peers, timed, device, threads)
+        asked = len({*models})
+        entries = [*list(own.values())[:asked], *rivals, *list(own.values())[asked:]]
+        # Memory does not depend on what else runs, so it is measured while the kernels compile.
+        aside = stack.enter_context(ThreadPoolExecutor(1))
+        weighed = aside.map(lambda entry: entry.weigh(timed, device, threads), entries)
+        if has_torch:
+            from qafast_bench.torch_side import equipped
+            from qafast_train.compute import Compute
 
-    rows = _race(contestants, workload, rounds)
-    if rivals := rows[len(models) :]:
-        for row in rows:
-            row.speedup = row.questions_per_s / max(r.questions_per_s for r in rivals)
-            fastest = max(r.distinct_questions_per_s for r in rivals)
-            row.distinct_speedup = row.distinct_questions_per_s / fastest
+            labelled = (timed if timed.labelled else load_workload(SAMPLE, 10_000)).shared
+            compute = Compute.choose(device, threads, kernels)
+            log.info("Setting up training")
+            machine["training"] = stack.enter_context(equipped(entries, labelled, compute))
+        log.info("Scoring")
+        for entry in entries:
+            entry.score(scored)
+        list(weighed)
+        gc.collect()
+        gc.freeze()  # or a timing would pay for a sweep of all that torch has loaded
+        stack.callback(gc.unfreeze)
+        _race(entries, timed, rounds or _ROUNDS, deadline)
+
+    rows = [entry.row for entry in entries]
+    _compare(rows, own[RIVAL].row, [entry.row for entry in rivals])
+    counts = len(timed.shared), len(timed.distinct), len(scored.shared) * scored.labelled
     name = source.name if source else "the built-in sample"
-    return Result(
-        _machine(device, threads), name, len(workload.shared), len(workload.distinct), rows
-    )
+    return Result(machine, name, *counts, rows, [] if has_torch else [_NO_TORCH])
 
 
-def _own(model: str, device: str, threads: int) -> Contestant:
-    def reader() -> Reader:
-        return Reader(model, device=device, threads=threads)
+def _folder(name: str, draft: Path) -> ModelFolder:
+    """A model's own, or one with random weights for a recipe."""
+    if name in bundled_models() or Path(name).expanduser().is_dir():
+        return ModelFolder.open(name)
+    from qafast_train.recipe import built_in_recipes
 
-    settings = f"{threads} x 1 threads"
-    return Contestant(model, "qafast", settings, reader().threshold, lambda: reader().predict)
+    if name not in built_in_recipes() and not Path(name).is_file():
+        raise ModelError(
+            f"{name}: not a model folder, a TOML recipe or one of {', '.join(built_in_recipes())}"
+        )
+    from qafast_bench.torch_side import export_untrained
+
+    log.info(f"Exporting {name} with random weights")
+    return export_untrained(name, draft)
 
 
-def _race(contestants: Sequence[Contestant], workload: Workload, rounds: int) -> list[Row]:
-    rows = [Row(c.model, c.runtime, c.settings, 0, [], 0, []) for c in contestants]
-    for number in range(rounds):
-        log.info(f"Round {number + 1} of {rounds}")
-        for contestant, row in zip(contestants, rows, strict=True):
-            rate, predictions = contestant.run(workload.shared, _ROUND_SECONDS)
-            row.rounds.append(rate)
-            row.distinct_rounds.append(contestant.run(workload.distinct, _ROUND_SECONDS)[0])
-            if workload.labelled and number == 0:
-                _score(row, workload, predictions, contestant.threshold)
+def _peers(names: Sequence[str], workload: Workload, device: str, threads: int) -> list[Entry]:
+    if not names:
+        return []
+    from qafast_bench.peers import peer_contestants  # needs torch and transformers
+
+    found = (peer_contestants(name, workload.distinct, device, threads) for name in names)
+    return [Entry.of_peer(contestant) for contestants in found for contestant in contestants]
+
+
+def _race(entries: Sequence[Entry], workload: Workload, rounds: int, deadline: float) -> None:
+    for number in range(1, rounds + 1):
+        log.info(f"Round {number} of {rounds}")
+        started = time.monotonic()
+        for entry in entries:
+            entry.time(workload, ROUND_SECONDS)
+        if number < rounds and 2 * time.monotonic() - started > deadline:
+            log.info("No time for another round. --rounds sets their number.")
+            return
+
+
+def _compare(rows: Sequence[Row], rival: Row, peers: Sequence[Row]) -> None:
     for row in rows:
-        row.questions_per_s = median(row.rounds)
-        row.distinct_questions_per_s = median(row.distinct_rounds)
-    return rows
-
-
-def _score(row: Row, workload: Workload, predictions: list[Prediction], threshold: float) -> None:
-    scores = Sweep(zip(workload.shared, predictions, strict=True)).scores(threshold)
-    row.exact, row.f1 = scores["exact"], scores["f1"]
-    row.HasAns_f1, row.span_f1 = scores.get("HasAns_f1"), scores.get("span_f1")
+        row.ratio_to_bidaf = row.questions_per_s / rival.questions_per_s
+        if row.train_examples_per_s and rival.train_examples_per_s:
+            row.train_ratio_to_bidaf = row.train_examples_per_s / rival.train_examples_per_s
+        if peers:
+            row.speedup = row.questions_per_s / max(peer.questions_per_s for peer in peers)
+            fastest = max(peer.distinct_questions_per_s for peer in peers)
+            row.distinct_speedup = row.distinct_questions_per_s / fastest
 
 
 def _machine(device: str, threads: int) -> dict[str, str | int]:

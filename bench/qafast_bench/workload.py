@@ -1,7 +1,8 @@
 """The questions that every contestant answers."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -19,6 +20,7 @@ class Workload:
     shared: list[Record]  # whole passages with all their questions, as the file has them
     distinct: list[Record]  # one question for each passage, so no work can be shared
     labelled: bool
+    built_in: bool
 
 
 def load_workload(path: Path, size: int) -> Workload:
@@ -40,7 +42,20 @@ def load_workload(path: Path, size: int) -> Workload:
         shared=[record for passage in whole for record in passage],
         distinct=[passage[0] for passage in spread(size)],
         labelled=records[0].labels is not None,
+        built_in=path == SAMPLE,
     )
+
+
+def stretched(records: Sequence[Record], copies: int) -> list[Record]:
+    """Copies whose passages differ, so that none shares work with another.
+
+    The built-in sample alone is so short that starting and stopping would be most of a pass.
+    """
+    return [
+        replace(record, context=f"{record.context} {number}")
+        for number in range(copies)
+        for record in records
+    ]
 
 
 def _usable(path: Path, labelled: bool) -> list[Record]:

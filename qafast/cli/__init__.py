@@ -35,6 +35,11 @@ class _Stderr(logging.Handler):
 
 
 def main() -> None:
+    run_app(app, "qafast")
+
+
+def run_app(commands: typer.Typer, name: str) -> None:
+    """With the log on stderr, and a user's mistake as one message."""
     log = logging.getLogger("qafast")
     log.handlers = [_Stderr()]
     log.setLevel(logging.INFO)
@@ -44,7 +49,7 @@ def main() -> None:
     # Unwind as on Ctrl-C, so that no draft of an output is left behind.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
-        app(prog_name="qafast")
+        commands(prog_name=name)
     except QAFastError as error:
         sys.exit(f"qafast: {error}")
     except OSError as error:

@@ -4,11 +4,14 @@ from typing import Annotated
 from typer import Option
 
 from qafast.cli.extras import needs_extra
-from qafast.cli.options import Device, Json, Models, Threads
+from qafast.cli.options import Device, Json, Threads
 
 
 def bench(
-    models: Models = None,
+    models: Annotated[
+        list[str] | None,
+        Option("--model", help="A model folder, or a recipe by name or file. Default: qanet."),
+    ] = None,
     peers: Annotated[
         list[str] | None,
         Option("--peer", help="A Hugging Face model to compare with, by name or folder."),
@@ -18,24 +21,39 @@ def bench(
     ] = None,
     questions: Annotated[
         int | None,
-        Option(min=1, help="Time about this many of them. Default: 200 with a peer, else 10,000."),
+        Option(
+            min=1,
+            help="Use about this many of them. Default: 200 with a peer; else 300 to time, "
+            "and 10,000 to score.",
+        ),
     ] = None,
-    rounds: Annotated[int, Option(min=1)] = 3,
+    rounds: Annotated[int | None, Option(min=1, help="Default: 3.")] = None,
     as_json: Json = False,
+    plot: Annotated[
+        Path | None, Option(help="Draw speed against F1 in this PNG, SVG or PDF file.")
+    ] = None,
     device: Device = "cpu",
     threads: Threads = None,
+    kernels: Annotated[str, Option(help="eager skips the fused timings.")] = "auto",
 ) -> None:
-    """Measure speed and accuracy together: text in, answers out."""
+    """Measure training speed, answering speed and accuracy, against BiDAF."""
     import msgspec
     from rich.console import Console
 
-    from qafast_bench import inference, report
+    from qafast_bench import suite
+    from qafast_bench.report import report
 
     with needs_extra("bench"):
-        result = inference.bench(
-            models or ["qanet"], peers or [], source, questions, rounds, device, threads
+        if plot:
+            from qafast_bench.plot import check_plot_name, plot_speed
+
+            check_plot_name(plot)
+        result = suite.bench(
+            models or ["qanet"], peers or [], source, questions, rounds, device, threads, kernels
         )
     if as_json:
         print(msgspec.json.format(msgspec.json.encode(result).decode()))
     else:
-        Console().print(report.table(result))
+        Console().print(report(result))
+    if plot:
+        plot_speed(result, plot)

@@ -16,7 +16,6 @@ Device = Annotated[str, Option(help="cpu or cuda.")]
 Threads = Annotated[
     int | None, Option(min=1, help="Default: every core that this process may use.")
 ]
-Kernels = Annotated[str, Option(help="auto, fused or eager. auto takes the faster for the device.")]
 Threshold = Annotated[
     float | None,
     Option(

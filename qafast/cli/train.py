@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from qafast.cli.extras import needs_extra
-from qafast.cli.options import Kernels, Threads
+from qafast.cli.options import Threads
 from qafast.cli.progress import progress_bar
 
 
@@ -35,7 +35,7 @@ def train(
     device: Annotated[str, Option(help="auto, cpu or cuda. auto takes a GPU if there is one.")] = (
         "auto"
     ),
-    kernels: Kernels = "auto",
+    kernels: Annotated[str, Option(help="auto, fused or eager. auto takes the faster.")] = "auto",
     cuda_graphs: Annotated[bool, Option(help="On a GPU, replay each step as one graph.")] = True,
 ) -> None:
     """Train a model, or resume a run."""

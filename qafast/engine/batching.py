@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+BATCH_TOKENS = {"cpu": 1024, "cuda": 65_536}  # on a CPU, what stays in its cache
+
 
 def batches(lengths: Sequence[int], rows: Sequence[int], budget: int) -> Iterator[list[int]]:
     """Indexes of windows, longest first. One that is over the budget gets a batch to itself."""

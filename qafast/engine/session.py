@@ -18,18 +18,22 @@ GPU_SWAP = (
 )
 
 
+def check_device(device: str) -> None:
+    if not isinstance(device, str) or device not in PROVIDERS:
+        raise OptionError(f'device must be "cpu" or "cuda", not {device!r}')
+    if PROVIDERS[device] not in onnxruntime.get_available_providers():
+        raise DeviceError(
+            f"the installed ONNX Runtime has no CUDA support. Its CPU and GPU packages "
+            f"overwrite each other, so swap them: {GPU_SWAP}"
+        )
+
+
 class Session:
     """A graph that any number of threads may run at once."""
 
     def __init__(self, graph: Path, device: str = "cpu", threads: int = 1) -> None:
-        if not isinstance(device, str) or device not in PROVIDERS:
-            raise OptionError(f'device must be "cpu" or "cuda", not {device!r}')
+        check_device(device)
         provider = PROVIDERS[device]
-        if provider not in onnxruntime.get_available_providers():
-            raise DeviceError(
-                f"the installed ONNX Runtime has no CUDA support. Its CPU and GPU packages "
-                f"overwrite each other, so swap them: {GPU_SWAP}"
-            )
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.inter_op_num_threads = 1

@@ -19,7 +19,6 @@ from qafast.text.words import Words
 
 Network = Callable[[Batch[NDArray[Any]]], Sequence[NDArray[np.float32]]]
 
-BATCH_TOKENS = {"cpu": 1024, "cuda": 65_536}  # on a CPU, what stays in its cache
 _SHARING = 4  # a window's questions stay together up to this many budgets
 
 

@@ -3,17 +3,11 @@ import json
 import pytest
 import torch
 import transformers
-from support import EXAMPLE, PAIRS, RECORDS, write_lines
+from support import EXAMPLE, RECORDS
 
 from qafast import ModelError
-from qafast_bench import inference
+from qafast_bench import suite
 from qafast_bench.peers import peer_contestants
-from qafast_bench.workload import SAMPLE, load_workload
-
-
-@pytest.fixture(autouse=True)
-def short_rounds(monkeypatch):
-    monkeypatch.setattr(inference, "_ROUND_SECONDS", 0)
 
 
 def save_peer(folder, architecture):
@@ -33,10 +27,14 @@ def peer(tmp_path_factory):
     return save_peer(tmp_path_factory.mktemp("peer"), transformers.DistilBertForQuestionAnswering)
 
 
-def test_speed_is_reported_with_accuracy_and_as_a_ratio_to_the_fastest_peer(qafast, peer):
-    options = "--peer", peer, "--input", EXAMPLE, "--rounds", 2, "--json"
-    ours, *theirs = json.loads(qafast("bench", "--model", "qanet", *options).out)["rows"]
+def test_speed_is_reported_with_accuracy_and_as_a_ratio_to_the_fastest_peer(
+    qafast, peer, monkeypatch
+):
+    monkeypatch.setattr(suite, "ROUND_SECONDS", 0)
+    options = "--peer", peer, "--input", EXAMPLE, "--rounds", 2, "--kernels", "eager", "--json"
+    ours, *theirs, rival = json.loads(qafast("bench", "--model", "qanet", *options).out)["rows"]
     assert [row["runtime"][-4:] for row in theirs] == ["fp32", "int8", "fp32"]
+    assert rival["model"] == "bidaf"
     fastest = max(row["questions_per_s"] for row in theirs)
     assert ours["speedup"] == pytest.approx(ours["questions_per_s"] / fastest)
     assert len(ours["rounds"]) == len(ours["distinct_rounds"]) == 2
@@ -54,22 +52,3 @@ def test_a_peer_gives_the_same_answers_in_onnx_runtime_as_in_pytorch(peer):
 def test_a_peer_with_no_span_head_is_refused(tmp_path):
     with pytest.raises(ModelError, match="no span head"):
         peer_contestants(save_peer(tmp_path, transformers.DistilBertModel), RECORDS, "cpu", 1)
-
-
-def test_with_no_options_it_needs_no_data(qafast):
-    status, out, _ = qafast("bench", "--rounds", 1)
-    assert status == 0
-    assert "qanet" in out
-    assert "built-in sample" in " ".join(out.split())
-
-
-def test_a_file_without_labels_is_timed_and_not_scored(tmp_path):
-    rows = [{"question": question, "context": context} for question, context in PAIRS[:6]]
-    (row,) = inference.bench(["qanet"], source=write_lines(tmp_path / "r.jsonl", rows)).rows
-    assert row.f1 is None
-
-
-def test_one_workload_shares_passages_and_the_other_does_not():
-    workload = load_workload(SAMPLE, 12)
-    assert (len(workload.shared), len({r.context for r in workload.shared})) == (12, 2)
-    assert len(workload.distinct) == len({r.context for r in workload.distinct}) == 12

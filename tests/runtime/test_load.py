@@ -12,8 +12,8 @@ import pytest
 from support import MILL, PAIRS, WHO, assert_same, filler
 
 from qafast import Reader
+from qafast.engine.batching import BATCH_TOKENS
 from qafast.engine.session import Session
-from qafast.engine.word_family import BATCH_TOKENS
 
 
 @pytest.fixture

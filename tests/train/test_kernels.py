@@ -3,16 +3,22 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 import torch
 from torch._dynamo.utils import counters
 from torch.nn import functional as F
 
+from qafast_train.compute import Compute
+from qafast_train.kernels.choice import choose_kernels
 from qafast_train.kernels.eager import EAGER
 from qafast_train.kernels.fused import FUSED
+from qafast_train.layers.dropout import Dropout
+from qafast_train.layers.encoder import EncoderBlock
 from qafast_train.layers.masking import Mask
 
+CPU = Compute(torch.device("cpu"), 1, bf16=False, kernels="eager", cuda_graphs=False)
 gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 every_device = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=gpu)])
 both_forms = pytest.mark.parametrize("form", [EAGER, FUSED], ids=["eager", "fused"])
@@ -118,8 +124,38 @@ def test_new_sizes_run_compiled_and_compile_nothing_more(device):
     assert not ran & {"aten::exp", "aten::softmax", "aten::layer_norm"}
 
 
+def test_threads_that_share_a_kernel_compile_nothing_more():
+    inputs = convolution_inputs([9, 4], torch.float32)
+    expected = FUSED.convolution(*inputs)
+    compiled, interval = counters["stats"]["unique_graphs"], sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        with replace(CPU, threads=4).workers() as pool:
+            outputs = list(pool.map(lambda _: FUSED.convolution(*inputs), range(2000)))
+    finally:
+        sys.setswitchinterval(interval)
+    assert counters["stats"]["unique_graphs"] == compiled
+    assert all(torch.equal(output, expected) for output in outputs)
+
+
+@pytest.mark.parametrize(
+    ("kernels", "threads", "fused"),
+    [
+        ("auto", 1, {"SelfAttention"}),
+        ("auto", 2, set()),
+        ("fused", 2, {"SelfAttention", "SeparableConvolution"}),
+        ("eager", 1, set()),
+    ],
+)
+def test_on_a_cpu_in_fp32_auto_fuses_the_softmax_of_a_lone_worker(kernels, threads, fused):
+    block = EncoderBlock(32, 1, 5, 2, 32, Dropout(0))
+    chosen = choose_kernels(block, replace(CPU, kernels=kernels, threads=threads))
+    assert {type(m).__name__ for m in block.layers[:2] if m.kernels is FUSED} == fused
+    assert chosen == ("fused" if fused else "eager")
+
+
 def test_with_no_compiler_training_says_so_once_and_runs_eager(tiny, tmp_path):
-    arguments = tiny.train(tmp_path / "run", "--max-steps", 3, "--kernels", "auto", "--threads", 2)
+    arguments = tiny.train(tmp_path / "run", "--max-steps", 3, "--kernels", "auto")
     settings = {"CXX": str(tmp_path / "none"), "TORCHINDUCTOR_CACHE_DIR": str(tmp_path / "cache")}
     done = subprocess.run(
         [sys.executable, "-m", "qafast", *map(str, arguments)],

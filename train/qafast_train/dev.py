@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 
 from qafast.engine import stream
+from qafast.engine.batching import BATCH_TOKENS
 from qafast.engine.decoding import Decoding
 from qafast.engine.family import Job
-from qafast.engine.word_family import BATCH_TOKENS, WordFamily
+from qafast.engine.word_family import WordFamily
 from qafast.errors import InputError
 from qafast.formats.records import Record
 from qafast.limits import check_context, check_question

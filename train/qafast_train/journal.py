@@ -26,7 +26,8 @@ class Journal:
             self._board = writer(str(folder / TENSORBOARD_FOLDER), purge_step=step + 1)
 
     def write(self, at: Progress, section: str, figures: Mapping[str, float]) -> None:
-        entry = {"step": at.step, "examples": at.examples, "seconds": at.seconds, **figures}
+        clocks = {"seconds": at.seconds, "cpu_seconds": at.cpu_seconds}
+        entry = {"step": at.step, "examples": at.examples, **clocks, **figures}
         with self._path.open("a") as file:
             file.write(json.dumps(entry) + "\n")
         if self._board:

@@ -3,19 +3,20 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from qafast.errors import InputError
 from qafast.files import sha256
-from qafast.formats.records import Label
+from qafast.formats.records import Label, Record
 from qafast.formats.streams import STANDARD
 from qafast.limits import MAX_QUESTION_CHARACTERS, check_context, check_question
 from qafast.scoring.evaluation import Gold
 from qafast.text import words
 from qafast.text.tokenizer import Tokenizer, Tokens
+from qafast.text.words import Words
 from qafast_train.pack import Pack, Source
 
 log = logging.getLogger("qafast")
@@ -25,14 +26,38 @@ _INSIDE_WORD = re.compile(r"\w\w")
 def build_pack(paths: Sequence[Path]) -> Pack:
     if STANDARD in paths:
         raise InputError("training data must be a file, not standard input")
-    tokenizer = Tokenizer()
-    passages: dict[str, tuple[int, Tokens]] = {}
-    titles: dict[str, int] = {}
-    topics, questions, rows, sources = [], [], [], []
+    packer, sources = _Packer(), []
     for origin, path in enumerate(paths):
-        counts: Counter[str] = Counter()
         gold = Gold(path)
-        for record in gold:
+        counts = packer.add(gold, origin)
+        counts["skipped"] += gold.unreadable
+        source = _source(path.name, sha256(path), counts)
+        log.info(
+            f"{path}: {source.questions:,} questions, {source.unanswerable:,} unanswerable; "
+            f"{source.repaired:,} offsets repaired, {source.skipped:,} questions skipped"
+        )
+        sources.append(source)
+    return packer.pack(sources)
+
+
+def pack_records(records: Iterable[Record]) -> Pack:
+    packer = _Packer()
+    return packer.pack([_source("the questions", "", packer.add(records, 0))])
+
+
+class _Packer:
+    def __init__(self) -> None:
+        self._tokenizer = Tokenizer()
+        self._passages: dict[str, tuple[int, Tokens]] = {}
+        self._titles: dict[str, int] = {}
+        self._topics: list[int] = []
+        self._questions: list[Words] = []
+        self._rows: list[tuple[int, int, int, int]] = []
+
+    def add(self, records: Iterable[Record], origin: int) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        passages, titles = self._passages, self._titles
+        for record in records:
             try:
                 question = check_question(record.question)
                 context = check_context(record.context)
@@ -40,41 +65,41 @@ def build_pack(paths: Sequence[Path]) -> Pack:
                 counts["skipped"] += 1
                 continue
             if context not in passages:
-                passages[context] = len(passages), tokenizer(context)
-                topics.append(titles.setdefault(record.title or context, len(titles)))
+                passages[context] = len(passages), self._tokenizer(context)
+                self._topics.append(titles.setdefault(record.title or context, len(titles)))
             passage, tokens = passages[context]
             span, moved = _first_span(context, tokens, record.labels or ())
             if not len(tokens) or (record.labels and span[0] < 0):
                 counts["skipped"] += 1
                 continue
             counts.update(questions=1, unanswerable=not record.labels, repaired=moved)
-            questions.append(tokenizer.question(question, MAX_QUESTION_CHARACTERS))
-            rows.append((passage, *span, origin))
-        counts["skipped"] += gold.unreadable
-        sources.append(_source(path, counts))
+            self._questions.append(self._tokenizer.question(question, MAX_QUESTION_CHARACTERS))
+            self._rows.append((passage, *span, origin))
+        return counts
 
-    texts = [*(tokens.words for _, tokens in passages.values()), *questions]
-    everything = np.concatenate(texts)
-    shapes = words.as_bytes(everything)[:, words.SHAPE]
-    _, first, indexes = np.unique(
-        everything[:, words.KEY] ^ shapes, return_index=True, return_inverse=True
-    )
-    table = np.array(rows, np.int32)
-    wordings = [question[:, words.KEY].tobytes() for question in questions]
-    places = Counter(
-        wording for wording, _ in set(zip(wordings, table[:, 0].tolist(), strict=True))
-    )
-    return Pack(
-        sources=sources,
-        words=everything[first],
-        tokens=indexes.astype(np.int32),
-        bounds=np.cumsum([0, *map(len, texts)]),
-        topics=np.array(topics, np.int32),
-        passages=table[:, 0],
-        spans=table[:, 1:3],
-        origins=table[:, 3],
-        generic=np.array([places[wording] > 1 for wording in wordings]),
-    )
+    def pack(self, sources: list[Source]) -> Pack:
+        texts = [*(tokens.words for _, tokens in self._passages.values()), *self._questions]
+        everything = np.concatenate(texts)
+        shapes = words.as_bytes(everything)[:, words.SHAPE]
+        _, first, indexes = np.unique(
+            everything[:, words.KEY] ^ shapes, return_index=True, return_inverse=True
+        )
+        table = np.array(self._rows, np.int32)
+        wordings = [question[:, words.KEY].tobytes() for question in self._questions]
+        places = Counter(
+            wording for wording, _ in set(zip(wordings, table[:, 0].tolist(), strict=True))
+        )
+        return Pack(
+            sources=sources,
+            words=everything[first],
+            tokens=indexes.astype(np.int32),
+            bounds=np.cumsum([0, *map(len, texts)]),
+            topics=np.array(self._topics, np.int32),
+            passages=table[:, 0],
+            spans=table[:, 1:3],
+            origins=table[:, 3],
+            generic=np.array([places[wording] > 1 for wording in wordings]),
+        )
 
 
 def locate(context: str, label: Label) -> int | None:
@@ -109,13 +134,8 @@ def _first_span(
     return (-1, -1), False
 
 
-def _source(path: Path, counts: Counter[str]) -> Source:
-    kept, unanswerable = counts["questions"], counts["unanswerable"]
-    repaired, skipped = counts["repaired"], counts["skipped"]
-    log.info(
-        f"{path}: {kept:,} questions, {unanswerable:,} unanswerable; "
-        f"{repaired:,} offsets repaired, {skipped:,} questions skipped"
-    )
-    if not kept:
-        raise InputError(f"{path}: no question to train on")
-    return Source(path.name, sha256(path), kept, unanswerable, repaired, skipped)
+def _source(name: str, digest: str, counts: Counter[str]) -> Source:
+    if not counts["questions"]:
+        raise InputError(f"{name}: no question to train on ({counts['skipped']:,} skipped)")
+    kinds = "questions", "unanswerable", "repaired", "skipped"
+    return Source(name, digest, *(int(counts[kind]) for kind in kinds))

@@ -39,14 +39,16 @@ class Budget:
     minutes: float | None = None
     steps: int | None = None
     epochs: float | None = None
+    cpu_minutes: float | None = None
 
     def __post_init__(self) -> None:
         if any(limit is not None and not limit > 0 for limit in vars(self).values()):
             raise OptionError("a limit on minutes, steps or epochs must be more than 0")
 
     def used(self, progress: Progress, batches: int) -> float:
-        spent = progress.seconds / 60, progress.step, progress.epoch + progress.position / batches
-        limits = self.minutes, self.steps, self.epochs
+        epochs = progress.epoch + progress.position / batches
+        spent = progress.seconds / 60, progress.step, epochs, progress.cpu_seconds / 60
+        limits = self.minutes, self.steps, self.epochs, self.cpu_minutes
         return max(part / limit for part, limit in zip(spent, limits, strict=True) if limit)
 
 

@@ -13,7 +13,6 @@ from qafast_train.kernels.eager import EAGER, Kernels
 from qafast_train.layers.encoder import SelfAttention, SeparableConvolution
 
 log = logging.getLogger("qafast")
-_MOST_CPU_WORKERS = 4  # a compiled CPU kernel holds the GIL, so more workers would queue for it
 _failures: set[str] = set()  # the devices that have no compiler
 
 Trial = Callable[[Kernels], object]
@@ -26,10 +25,9 @@ def choose_kernels(model: nn.Module, compute: Compute) -> str:
     """
     device, wanted = compute.device, compute.kernels
     layers = [m for m in model.modules() if isinstance(m, SelfAttention | SeparableConvolution)]
-    crowded = device.type == "cpu" and compute.threads > _MOST_CPU_WORKERS
-    if not layers or wanted == "eager" or (wanted == "auto" and crowded):
-        return "eager"
-    if device.type in _failures:
+    if wanted == "auto" and device.type == "cpu":
+        layers = [layer for layer in layers if _wins_on_cpu(layer, compute)]
+    if not layers or wanted == "eager" or device.type in _failures:
         return "eager"
     from torch._dynamo.exc import BackendCompilerFailed, ShortenTraceback  # slow to import
 
@@ -53,6 +51,11 @@ def choose_kernels(model: nn.Module, compute: Compute) -> str:
     for layer in layers:
         layer.kernels = chosen[_kind(layer)]
     return "fused" if FUSED in chosen.values() else "eager"
+
+
+def _wins_on_cpu(layer: SelfAttention | SeparableConvolution, compute: Compute) -> bool:
+    """A compiled CPU kernel holds the GIL, which costs other workers more than the kernel saves."""
+    return compute.threads == 1 and (compute.bf16 or isinstance(layer, SelfAttention))
 
 
 def _kind(layer: SelfAttention | SeparableConvolution) -> tuple[int, ...]:

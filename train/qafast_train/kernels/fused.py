@@ -1,6 +1,7 @@
 """The same operations through `torch.compile`. One compilation serves every size and length."""
 
 from collections.abc import Callable
+from threading import Lock
 from typing import Any
 
 import torch
@@ -10,6 +11,7 @@ from torch.nn import functional as F
 from qafast_train.kernels.eager import Kernels
 
 _VARIANTS = 64  # of dtype, width and device in one process; one more is an error
+_checking = Lock()  # two threads in one check of the guards fail it at random, and recompile
 _SAFE_LOG = 70  # within this, a sum of exponentials has lost nothing at either end of float32
 
 
@@ -20,6 +22,7 @@ def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
 
     def run(*tensors: Tensor) -> Any:
         with (
+            _checking,
             torch._dynamo.config.patch(recompile_limit=_VARIANTS),
             torch.autocast(tensors[0].device.type, enabled=False),
         ):

@@ -1,0 +1,89 @@
+"""A row of a benchmark, with the means of timing it."""
+
+import json
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import median, quantiles
+
+from qafast.engine.folder import GRAPH_FILE, WEIGHTS_FILE, ModelFolder
+from qafast.engine.session import Session
+from qafast.scoring.scores import Sweep
+from qafast_bench.contestant import Contestant
+from qafast_bench.memory import peak_megabytes
+from qafast_bench.results import Row
+from qafast_bench.workload import Workload
+
+
+@dataclass
+class Entry:
+    row: Row
+    contestant: Contestant
+    folder: ModelFolder | None = None  # a peer has none
+    in_pytorch: Contestant | None = None
+    training: dict[str, Callable[[float], float]] = field(default_factory=dict)
+    _latencies: list[float] = field(default_factory=list)
+
+    @classmethod
+    def of_peer(cls, peer: Contestant) -> "Entry":
+        return cls(Row(peer.model, peer.runtime, peer.settings), peer)
+
+    @classmethod
+    def of_folder(cls, name: str, folder: ModelFolder, device: str, threads: int) -> "Entry":
+        manifest = folder.manifest
+        session = Session(folder.path / GRAPH_FILE, device)
+        contestant = Contestant.of_network(name, "qafast", session, folder, device, threads)
+        row = Row(name, contestant.runtime, contestant.settings, dev_f1=manifest.dev.get("f1"))
+        row.trained = manifest.training.get("steps") != 0
+        row.parameters = _count_weights(folder.path / WEIGHTS_FILE)
+        return cls(row, contestant, folder)
+
+    def score(self, workload: Workload) -> None:
+        if workload.labelled and self.row.trained:
+            results = zip(workload.shared, self.contestant.run(workload.shared)[1], strict=True)
+            scores, row = Sweep(results).scores(self.contestant.threshold), self.row
+            row.exact, row.f1 = scores["exact"], scores["f1"]
+            row.HasAns_f1, row.span_f1 = scores.get("HasAns_f1"), scores.get("span_f1")
+
+    def weigh(self, workload: Workload, device: str, threads: int) -> None:
+        if self.folder:
+            pairs = [(record.question, record.context) for record in workload.shared]
+            self.row.peak_memory_mb = peak_megabytes(self.folder.path, pairs, device, threads)
+
+    def time(self, workload: Workload, seconds: float) -> None:
+        """One round of each timing, of at least about `seconds`."""
+        row, stretch = self.row, workload.built_in
+        row.rounds.append(self.contestant.rate(workload.shared, seconds, stretch))
+        row.questions_per_s = median(row.rounds)
+        row.distinct_rounds.append(self.contestant.rate(workload.distinct, seconds, stretch))
+        row.distinct_questions_per_s = median(row.distinct_rounds)
+
+        latencies = self.contestant.latencies(workload.shared, seconds / 2)
+        self._latencies += latencies
+        row.p50_rounds.append(median(latencies))
+        row.p99_rounds.append(_p99(latencies))
+        row.p50_ms, row.p99_ms = median(self._latencies), _p99(self._latencies)
+
+        if self.in_pytorch:
+            row.torch_rounds.append(self.in_pytorch.rate(workload.shared, seconds, stretch))
+            row.torch_questions_per_s = median(row.torch_rounds)
+        if "eager" in self.training:
+            row.train_eager_rounds.append(self.training["eager"](seconds))
+            row.train_eager_examples_per_s = median(row.train_eager_rounds)
+        if "fused" in self.training:
+            row.train_fused_rounds.append(self.training["fused"](seconds))
+            row.train_fused_examples_per_s = median(row.train_fused_rounds)
+        rates = filter(None, (row.train_eager_examples_per_s, row.train_fused_examples_per_s))
+        row.train_examples_per_s = max(rates, default=None)
+
+
+def _p99(values: list[float]) -> float:
+    return quantiles(values, n=100, method="inclusive")[98]
+
+
+def _count_weights(path: Path) -> int:
+    """From the file's JSON header, since the base install has no safetensors."""
+    with path.open("rb") as file:
+        header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
+    return sum(math.prod(tensor["shape"]) for tensor in header.values() if "shape" in tensor)

@@ -1,0 +1,35 @@
+"""The peak memory of answering, in a process that does nothing else."""
+
+import json
+import re
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+_STATUS = Path("/proc/self/status")  # unlike getrusage, it does not count the parent's memory
+
+
+def peak_megabytes(
+    folder: Path, pairs: Sequence[tuple[str, str]], device: str, threads: int
+) -> float | None:
+    """None on a system other than Linux."""
+    if not _STATUS.exists():
+        return None
+    job = json.dumps([str(folder), pairs, device, threads])
+    command = [sys.executable, "-P", "-m", __name__]
+    return float(subprocess.check_output(command, input=job, text=True))
+
+
+def _main() -> None:
+    sys.modules["torch"] = None  # type: ignore[assignment]  # spaCy would load it for nothing
+    from qafast.reader import Reader
+
+    folder, pairs, device, threads = json.load(sys.stdin)
+    list(Reader(Path(folder), device=device, threads=threads).predict(pairs))
+    (kilobytes,) = re.findall(r"VmHWM:\s*(\d+)", _STATUS.read_text())
+    print(int(kilobytes) * 1024 / 1e6)
+
+
+if __name__ == "__main__":
+    _main()

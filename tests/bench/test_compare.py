@@ -1,0 +1,42 @@
+import json
+import shutil
+
+import pytest
+from typer.testing import CliRunner
+
+from qafast import OptionError
+from qafast_bench import compare, suite
+from qafast_bench.overlap import overlap_answer
+
+
+def test_it_trains_scores_and_tabulates_and_then_trains_no_more(tiny, tmp_path, monkeypatch):
+    monkeypatch.setattr(suite, "ROUND_SECONDS", 0)
+    runs, results = tmp_path / "runs", tmp_path / "results"
+
+    def run(*more):
+        files = "--input", tiny.data, "--dev", tiny.data, "--output", runs, "--results", results
+        options = "--recipe", tiny.shrunk("bidaf"), "--minutes", 0.02, *files, *more
+        return CliRunner().invoke(compare.app, list(map(str, options)), catch_exceptions=False)
+
+    run("--no-table")
+    stored = (results / "tiny-bidaf.json").read_text()
+    outcome = json.loads(stored)
+    assert outcome["curve"][-1]["minutes"] >= 0.02
+    assert outcome["curve"][-1]["span_f1"] == pytest.approx(outcome["scores"]["span_f1"])
+    assert (results / "learning.png").read_bytes().startswith(b"\x89PNG")
+
+    shutil.rmtree(runs)
+    table = run().stdout
+    assert f"| tiny-bidaf | {outcome['scores']['exact']:.1f} |" in table
+    assert (results / "table.md").read_text() == table
+    assert (results / "tiny-bidaf.json").read_text() == stored
+    with pytest.raises(OptionError, match="other files or minutes"):
+        run("--minutes", 1)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"), [("Who built the mill?", "Ada Quill"), ("Why is it so?", "")]
+)
+def test_word_overlap_takes_the_new_words_beside_the_questions(question, answer):
+    context = "Tom Rudd, a drover, died there in the long cold winter. Ada Quill built the mill."
+    assert overlap_answer(question, context) == answer
