@@ -40,7 +40,8 @@ def time_recipes(
             for name, kinds in timers.items():
                 for kind, timer in kinds.items():
                     rates[name].setdefault(kind, []).append(timer(_ROUND_SECONDS))
-    training = {n: max(median(r[k]) for k in r if k != "forward") for n, r in rates.items()}
+    kinds_used = {"eager", "fused"} if compute.fusing_may_pay else {"eager"}
+    training = {n: max(median(r[k]) for k in kinds_used & r.keys()) for n, r in rates.items()}
     forward = {name: median(rates[name]["forward"]) for name in rates}
     return [
         {

@@ -94,7 +94,8 @@ def _table(names: Sequence[str], outcomes: Sequence[Outcome], dev: Path, threads
             ]
         )
     footer = (
-        f"\nWord overlap has a span F1 of {overlap_span_f1(Gold(dev)):.1f}. "
+        f"\nScores are at the best threshold for {dev.name}. "
+        f"Word overlap has a span F1 of {overlap_span_f1(Gold(dev)):.1f}. "
         f"Speeds are from {speeds.machine['training']}, {threads} threads.\n"
     )
     return "".join(f"| {' | '.join(line)} |\n" for line in lines) + footer

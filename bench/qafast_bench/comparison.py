@@ -1,8 +1,9 @@
 """Training and scoring one recipe of a comparison."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -17,6 +18,7 @@ from qafast_export.exporter import export_run
 from qafast_train.compute import Compute
 from qafast_train.dev import DevSet
 from qafast_train.journal import LOG_FILE
+from qafast_train.recipe import load_recipe
 from qafast_train.request import Request
 from qafast_train.trainer import Budget, train
 
@@ -40,8 +42,9 @@ class Comparison:
             outcome = msgspec.json.decode(path.read_bytes(), type=Outcome)
         except msgspec.DecodeError as error:
             raise InputError(f"{path}: damaged ({error})") from None
-        if (outcome.sha256, outcome.minutes) != (self.sha256, self.minutes):
-            raise OptionError(f"{path}: is of other files or minutes; choose another folder")
+        asked = self.sha256, self.minutes, _settings(recipe)
+        if (outcome.sha256, outcome.minutes, outcome.settings) != asked:
+            raise OptionError(f"{path}: is of other files, minutes or settings; move it away")
         return outcome
 
     def train(self, recipe: str) -> Outcome:
@@ -60,6 +63,7 @@ class Comparison:
         scored = {entry["step"]: entry for entry in entries if "span_f1" in entry}
         outcome = Outcome(
             name,
+            _settings(recipe),
             self.sha256,
             self.minutes,
             progress.hardware,
@@ -76,3 +80,7 @@ class Comparison:
 
     def _path(self, recipe: str) -> Path:
         return self.results / f"{Path(recipe).stem}.json"
+
+
+def _settings(recipe: str) -> Any:
+    return json.loads(json.dumps(asdict(load_recipe(recipe))))

@@ -23,6 +23,7 @@ class Entry:
     folder: ModelFolder | None = None  # a peer has none
     in_pytorch: Contestant | None = None
     training: dict[str, Callable[[float], float]] = field(default_factory=dict)
+    may_fuse: bool = False  # whether `train` would, by default
     _latencies: list[float] = field(default_factory=list)
 
     @classmethod
@@ -74,7 +75,8 @@ class Entry:
         if "fused" in self.training:
             row.train_fused_rounds.append(self.training["fused"](seconds))
             row.train_fused_examples_per_s = median(row.train_fused_rounds)
-        rates = filter(None, (row.train_eager_examples_per_s, row.train_fused_examples_per_s))
+        fused = row.train_fused_examples_per_s if self.may_fuse else None
+        rates = filter(None, (row.train_eager_examples_per_s, fused))
         row.train_examples_per_s = max(rates, default=None)
 
 

@@ -1,5 +1,7 @@
 """What one recipe reached in a comparison. It is stored as JSON, and outlives the run."""
 
+from typing import Any
+
 from msgspec import Struct
 
 
@@ -11,6 +13,7 @@ class Point(Struct):
 
 class Outcome(Struct):
     recipe: str
+    settings: dict[str, Any]  # the recipe as resolved
     sha256: list[str]  # of the training files, then of the dev file
     minutes: float
     hardware: list[str]

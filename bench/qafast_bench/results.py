@@ -24,7 +24,7 @@ class Row(Struct):
     p99_ms: float | None = None
     p99_rounds: list[float] = []
 
-    train_examples_per_s: float | None = None  # the faster of eager and fused
+    train_examples_per_s: float | None = None  # with the kernels that `train` would choose
     train_eager_examples_per_s: float | None = None
     train_eager_rounds: list[float] = []
     train_fused_examples_per_s: float | None = None

@@ -13,7 +13,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from qafast.engine.folder import ModelFolder, bundled_models
+from qafast.engine.folder import MANIFEST_FILE, ModelFolder, bundled_models
 from qafast.engine.session import check_device
 from qafast.errors import ModelError
 from qafast.machine import cpu_name, thread_count
@@ -21,6 +21,7 @@ from qafast_bench import PAPER_PAIR, RIVAL
 from qafast_bench.entry import Entry
 from qafast_bench.results import Result, Row
 from qafast_bench.workload import SAMPLE, Workload, load_workload
+from qafast_train.recipe import built_in_recipes
 
 log = logging.getLogger("qafast")
 ROUND_SECONDS = 0.6
@@ -95,13 +96,14 @@ def bench(
 
 def _folder(name: str, draft: Path) -> ModelFolder:
     """A model's own, or one with random weights for a recipe."""
-    if name in bundled_models() or Path(name).expanduser().is_dir():
+    path, recipes = Path(name).expanduser(), built_in_recipes()
+    if name in bundled_models() or (path / MANIFEST_FILE).exists():
         return ModelFolder.open(name)
-    from qafast_train.recipe import built_in_recipes
-
-    if name not in built_in_recipes() and not Path(name).is_file():
+    if name not in recipes and not path.is_file():
+        if path.is_dir():
+            return ModelFolder.open(name)  # which says what it is instead
         raise ModelError(
-            f"{name}: not a model folder, a TOML recipe or one of {', '.join(built_in_recipes())}"
+            f"{name}: not a model folder, a TOML recipe or one of {', '.join(recipes)}"
         )
     from qafast_bench.torch_side import export_untrained
 

@@ -50,6 +50,7 @@ def _equip(entry: Entry, folder: ModelFolder, speed: ModelSpeed) -> None:
     model = build_model(recipe, vocabulary.vectors.shape[1])
     model.load_state_dict(safetensors.torch.load_file(folder.path / WEIGHTS_FILE))
     entry.training = speed.training(model, recipe, vocabulary)
+    entry.may_fuse = speed.compute.fusing_may_pay
     infer = model.to(device).eval().infer
     entry.in_pytorch = Contestant.of_network(
         entry.row.model, "PyTorch", infer, folder, device.type, speed.compute.threads

@@ -1,21 +1,25 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
-from qafast import OptionError
+from qafast import OptionError, QAFastError
 from qafast_bench import compare, suite
 from qafast_bench.overlap import overlap_answer
+from qafast_bench.processes import in_processes
+from qafast_train.recipe import load_recipe
 
 
 def test_it_trains_scores_and_tabulates_and_then_trains_no_more(tiny, tmp_path, monkeypatch):
     monkeypatch.setattr(suite, "ROUND_SECONDS", 0)
     runs, results = tmp_path / "runs", tmp_path / "results"
+    recipe = Path(shutil.copy(tiny.shrunk("bidaf"), tmp_path))
 
     def run(*more):
         files = "--input", tiny.data, "--dev", tiny.data, "--output", runs, "--results", results
-        options = "--recipe", tiny.shrunk("bidaf"), "--minutes", 0.02, *files, *more
+        options = "--recipe", recipe, "--minutes", 0.02, *files, *more
         return CliRunner().invoke(compare.app, list(map(str, options)), catch_exceptions=False)
 
     run("--no-table")
@@ -30,8 +34,18 @@ def test_it_trains_scores_and_tabulates_and_then_trains_no_more(tiny, tmp_path, 
     assert f"| tiny-bidaf | {outcome['scores']['exact']:.1f} |" in table
     assert (results / "table.md").read_text() == table
     assert (results / "tiny-bidaf.json").read_text() == stored
-    with pytest.raises(OptionError, match="other files or minutes"):
+    with pytest.raises(OptionError, match="other files, minutes or settings"):
         run("--minutes", 1)
+    recipe.write_text(recipe.read_text().replace("clip = 2.0", "clip = 1.0"))
+    with pytest.raises(OptionError, match="other files, minutes or settings"):
+        run()
+
+
+def test_a_job_that_fails_is_named_and_costs_no_other_its_result():
+    found = []
+    with pytest.raises(QAFastError, match=r'qnaet failed: no recipe "qnaet"'):
+        found.extend(in_processes(load_recipe, ["qnaet", "rnet"], 1))
+    assert found == [load_recipe("rnet")]
 
 
 @pytest.mark.parametrize(

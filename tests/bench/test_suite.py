@@ -62,6 +62,7 @@ def test_the_plot_shows_a_files_name_as_text(result, tmp_path, monkeypatch):
 def test_a_users_recipe_is_timed_eager_and_fused_on_a_file_without_labels(qafast, tiny, tmp_path):
     rows = [{"question": question, "context": context} for question, context in PAIRS[:6]]
     options = "--input", write_lines(tmp_path / "r.jsonl", rows), "--rounds", 2, "--json"
+    options += "--threads", 1
     out = qafast("bench", "--model", tiny.recipe, *options, "--plot", tmp_path / "p.PNG").out
     mine, rival = json.loads(out)["rows"]
     rates = [median(mine[f"train_{kernels}_rounds"]) for kernels in ("eager", "fused")]

@@ -17,7 +17,7 @@ from qafast_train.models.build import build_model
 from qafast_train.packing import build_pack
 from qafast_train.recipe import built_in_recipes, load_recipe
 from qafast_train.run import Run
-from qafast_train.sampling import Sampler
+from qafast_train.sampling import Sampler, divide
 from qafast_train.vectors import build_vocabulary
 
 gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -32,10 +32,9 @@ def prepare(tiny, name, compute):
     return recipe, build_model(recipe, 16), feeder.shards(groups, [0])
 
 
-def gradients(model, shards, compute, calls=1):
+def gradients(model, shards, compute):
     with compute.workers() as pool:
-        find = Gradients(model.to(compute.device).train(), compute, pool)
-        loss = [find(shards) for _ in range(calls)][-1]
+        loss = Gradients(model.to(compute.device).train(), compute, pool)(shards)
     return [loss.cpu(), *(p.grad.cpu() for p in model.parameters() if p.requires_grad)]
 
 
@@ -120,8 +119,29 @@ def test_a_step_on_a_gpu_never_waits_for_it(tiny, name, kernels):
 
 @gpu
 @pytest.mark.parametrize("name", ["qanet", "bidaf", "bidaf-coattn", "rnet"])
-def test_a_cuda_graph_gives_the_cpus_gradients(tiny, name):
+def test_a_gpu_gives_the_cpus_gradients(tiny, name):
     compute = replace(Compute.choose("cuda", 1, "eager"), bf16=False)
     expected = gradients(*prepare(tiny, name, CPU)[1:], CPU)
-    found = gradients(*prepare(tiny, name, compute)[1:], compute, calls=5)
-    torch.testing.assert_close(found, expected, atol=2e-3, rtol=2e-2)
+    torch.testing.assert_close(
+        gradients(*prepare(tiny, name, compute)[1:], compute), expected, atol=2e-3, rtol=2e-2
+    )
+
+
+@gpu
+@pytest.mark.parametrize("name", ["qanet", "bidaf", "qanet-wide"])
+def test_cuda_graphs_follow_each_new_batch_and_seed(tiny, name):
+    compute = replace(Compute.choose("cuda", 1, "eager"), bf16=False)
+    recipe, pack = load_recipe(name), build_pack([tiny.data])
+    feeder = Feeder(pack, build_vocabulary(str(tiny.vectors), pack, 200), recipe, compute)
+    groups = [group for batch in Sampler(pack, recipe, [3], 0).epoch(0) for group in batch]
+    batches = [
+        batch for pair in zip(divide(groups, 4), divide(groups, 3), strict=False) for batch in pair
+    ]
+    model = build_model(recipe, 16).cuda().train()
+    with compute.workers() as pool:
+        replayed, plain = (
+            Gradients(model, replace(compute, cuda_graphs=on), pool) for on in (True, False)
+        )
+        for seed, batch in enumerate(batches):
+            shards = feeder.shards(batch, [seed])
+            torch.testing.assert_close(replayed(shards), plain(shards), atol=1e-3, rtol=1e-3)

@@ -94,3 +94,13 @@ def test_tensorboard_gets_the_losses_and_dev_scores_of_the_log(qafast, tiny, tmp
         logged = [(e["step"], pytest.approx(e[name])) for e in entries if name in e]
         assert [(e.step, e.value) for e in board.Scalars(f"{section}/{name}")] == logged
         assert {2, 4} <= {step for step, _ in logged}
+
+
+def test_a_weight_that_leaves_no_question_is_refused(qafast, tiny, tmp_path):
+    assert "raise the --weight" in qafast(*tiny.train(tmp_path, "--weight", 1e-9)).err
+
+
+def test_a_model_too_narrow_for_muon_trains(qafast, tiny, tmp_path):
+    (tmp_path / "r.toml").write_text(tiny.recipe.read_text().replace("hidden = 32", "hidden = 8"))
+    options = "--recipe", tmp_path / "r.toml", "--max-steps", 1
+    assert qafast(*tiny.train(tmp_path / "run", *options)).status == 0

@@ -45,6 +45,11 @@ class Compute:
         name = cpu_name() if self.device.type == "cpu" else torch.cuda.get_device_name(self.device)
         return f"{name}, {'bf16' if self.bf16 else 'fp32'}"
 
+    @property
+    def fusing_may_pay(self) -> bool:
+        """A compiled CPU kernel holds the GIL, which costs other workers more than it saves."""
+        return self.device.type != "cpu" or self.threads == 1
+
     def autocast(self) -> torch.autocast:
         # Threads share the cache of casts, so runs would not repeat. Nor can a CUDA graph hold it.
         return torch.autocast(self.device.type, torch.bfloat16, self.bf16, cache_enabled=False)

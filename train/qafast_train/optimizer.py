@@ -75,7 +75,7 @@ def make_optimizers(
         {"params": [p for p in rest if p.dim() <= 1], "weight_decay": 0.0},
     ]
     adam = torch.optim.AdamW(groups, betas=betas, eps=eps, fused=True)
-    return [Muon(matrices, training.weight_decay, bf16), adam]
+    return [Muon(matrices, training.weight_decay, bf16), adam] if matrices else [adam]
 
 
 def learning_rate(training: Training, done: float) -> float:

@@ -3,6 +3,7 @@
 A step of these models is thousands of kernels so small that launching them is most of its time.
 """
 
+import gc
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -59,6 +60,8 @@ class Replay:
         torch.cuda.current_stream().wait_stream(stream)
         self._outputs = self._outputs or [torch.empty_like(output) for output in trial]
         graph = torch.cuda.CUDAGraph()
+        if not self._graphs:
+            gc.collect()  # an earlier run's graphs, if freed during a capture, would end it
         # Meanwhile, another thread pins the next batch.
         with torch.cuda.graph(graph, pool, stream, capture_error_mode="thread_local"):
             torch._foreach_copy_(self._outputs, self._function(inputs))

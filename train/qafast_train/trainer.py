@@ -126,6 +126,8 @@ class Trainer:
         sampler = Sampler(self.feeder.pack, setup.recipe, setup.weights, setup.seed)
         for epoch in count(first_epoch):
             batches = sampler.epoch(epoch)
+            if not batches:
+                raise OptionError("an epoch holds no question; raise the --weight of an input")
             for place in range(position, len(batches)):
                 shards = self.feeder.shards(batches[place], [setup.seed, number])
                 yield _Step(epoch, place, len(batches), shards)

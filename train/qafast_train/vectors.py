@@ -73,11 +73,11 @@ def _parse(values: list[str], dimensions: int, place: str) -> Any:
 
 
 def _read_spacy(source: str) -> Iterator[Entry]:
-    import spacy
-
     try:
+        import spacy
+
         vocab = spacy.load(source, config={"nlp": {"pipeline": [], "disabled": []}}).vocab
-    except OSError:
+    except (OSError, ModuleNotFoundError):
         raise InputError(f"{source}: neither a GloVe text file nor a spaCy model") from None
     table = vocab.vectors.data
     for key, row in vocab.vectors.key2row.items():  # the keys are in frequency order, the rows not

@@ -54,8 +54,7 @@ def choose_kernels(model: nn.Module, compute: Compute) -> str:
 
 
 def _wins_on_cpu(layer: SelfAttention | SeparableConvolution, compute: Compute) -> bool:
-    """A compiled CPU kernel holds the GIL, which costs other workers more than the kernel saves."""
-    return compute.threads == 1 and (compute.bf16 or isinstance(layer, SelfAttention))
+    return compute.fusing_may_pay and (compute.bf16 or isinstance(layer, SelfAttention))
 
 
 def _kind(layer: SelfAttention | SeparableConvolution) -> tuple[int, ...]:

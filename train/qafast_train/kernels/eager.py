@@ -25,6 +25,8 @@ def normed_convolution(
 ) -> Tensor:
     """Layer norm, the mask, and a depthwise convolution."""
     hidden, width = taps.shape[0], taps.shape[3]
+    if x.is_cuda:  # whose layer norm takes no mix of types
+        scale, shift = scale.to(x.dtype), shift.to(x.dtype)
     x = F.layer_norm(x, scale.shape, scale, shift)
     # Seen as a channels-last image of height 1, the sequence needs no copy.
     image = (x * keep.to(x.dtype))[:, None].permute(0, 3, 1, 2)

@@ -18,6 +18,8 @@ class AdditiveScores(nn.Module):
         self.query = nn.Linear(queries, hidden)
         self.key = nn.Linear(keys, hidden, bias=False)
         self.weight = nn.Parameter(torch.randn(1, hidden) / hidden**0.5)
+        for layer in self.query, self.key:  # large enough for tanh to bend, or no key meets a query
+            nn.init.normal_(layer.weight, std=2 / layer.in_features**0.5)
 
     def forward(self, queries: Tensor, keys: Tensor, mask: Mask) -> Tensor:
         """Masked logits, (rows, queries, keys)."""
@@ -42,7 +44,7 @@ class GatedAttention(nn.Module):
         super().__init__()
         self.scores = AdditiveScores(2 * hidden, 2 * hidden, hidden)
         self.gate = nn.Linear(4 * hidden, 4 * hidden, bias=False)
-        self.lstm = BiLSTM(4 * hidden, hidden)
+        self.lstm = BiLSTM(4 * hidden, hidden).amplified(4)
         self.dropout = dropout
 
     def forward(self, x: Tensor, mask: Mask, memory: Tensor, memory_mask: Mask) -> Tensor:

@@ -16,7 +16,7 @@ class Coattention(nn.Module):
         super().__init__()
         self.project = nn.Linear(2 * hidden, 2 * hidden)
         self.sentinels = nn.Parameter(0.1 * torch.randn(2, 1, 1, 2 * hidden))
-        self.lstm = BiLSTM(6 * hidden, hidden)
+        self.lstm = BiLSTM(6 * hidden, hidden).amplified(2)
         self.dropout = dropout
 
     def forward(self, window: Tensor, question: Tensor, mask: Mask, question_mask: Mask) -> Tensor:

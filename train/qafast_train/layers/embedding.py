@@ -84,8 +84,13 @@ class PaperEmbedding(nn.Module):
         self.characters = CharacterCNN(characters) if characters else None
         width = dimensions + (characters.filters if characters else 0)
         project = nn.Linear(width, hidden, bias=False)
-        nn.init.kaiming_normal_(project.weight)
         highways = [Highway(width if wide else hidden) for _ in range(2)]
+        # Words start out at about unit size, or the positions and the LSTMs' biases drown them.
+        nn.init.normal_(project.weight, std=1 / self.scale)
+        for highway in highways:
+            nn.init.constant_(highway.gate.bias, -2)
+        if self.characters:
+            nn.init.normal_(self.characters.table.weight, std=_GLOVE_SPREAD / 2)
         self.layers = nn.Sequential(*([*highways, project] if wide else [project, *highways]))
 
     def forward(self, batch: Batch[Tensor]) -> tuple[Tensor, Mask, Tensor, Mask]:

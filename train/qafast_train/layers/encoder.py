@@ -98,6 +98,12 @@ class EncoderBlock(nn.Module):
         self.dropout = dropout
         self.survival = survival or [1.0] * len(self.layers)
 
+    def outputs(self) -> list[nn.Linear]:
+        """The last linear layer of each sublayer."""
+        return [
+            [m for m in layer.children() if isinstance(m, nn.Linear)][-1] for layer in self.layers
+        ]
+
     def forward(self, x: Tensor, mask: Mask) -> Tensor:
         if self.training and not x.is_meta and torch.is_autocast_enabled(x.device.type):
             x = x.bfloat16()  # or every layer would cast back and forth
@@ -108,5 +114,5 @@ class EncoderBlock(nn.Module):
             # A CPU saves the work. A GPU would have to wait for the draw, so it multiplies by it.
             runs = chance(survival, (), x.device)
             if not x.is_cpu or runs:
-                x = torch.addcmul(x, self.dropout(layer(x, norm, mask)), runs / survival)
+                x = x + self.dropout(layer(x, norm, mask)) * (runs / survival)
         return x

@@ -20,6 +20,18 @@ class BiLSTM(nn.Module):
         for lstm in (self.ahead, self.back):
             nn.init.ones_(lstm.get_parameter("bias_hh_l0")[hidden : 2 * hidden])  # forget little
 
+    @torch.no_grad()
+    def amplified(self, gain: float) -> "BiLSTM":
+        """With larger input weights and no biases at first, for a layer that has no path around it.
+
+        From torch's own start, each such layer keeps under a third of what tells tokens apart.
+        """
+        for lstm in (self.ahead, self.back):
+            lstm.get_parameter("weight_ih_l0").mul_(gain)
+            for name in "bias_ih_l0", "bias_hh_l0":
+                lstm.get_parameter(name).zero_()
+        return self
+
     def forward(self, x: Tensor, mask: Mask) -> Tensor:
         rows, length = x.shape[:2]
         steps, lengths = torch.arange(length, device=x.device), mask.lengths()[:, None]

@@ -40,6 +40,15 @@ class PaperQANet(Model):
         )
         self.start = nn.Linear(2 * hidden, 1, bias=False)
         self.end = nn.Linear(2 * hidden, 1, bias=False)
+        # With no warm-up and no last norm, so deep a stack must start close to the identity.
+        with torch.no_grad():
+            for part in self.encoder, *self.blocks:
+                for output in part.outputs():
+                    output.weight /= depth**0.5
+                    output.bias.zero_()
+            nn.init.kaiming_normal_(self.attention.get_parameter("project.weight"))
+            self.start.weight.zero_()
+            self.end.weight.zero_()
 
     def forward(self, batch: Batch[Tensor]) -> Logits:
         # 1. Embedding and 2. embedding encoder.
@@ -51,8 +60,9 @@ class PaperQANet(Model):
         # 3. Context-query attention.
         x, _ = self.attention(window, question, mask, question_mask)
 
-        # 4. The model encoder, three times with the same weights.
-        m0 = self.encode(x, mask)
+        # 4. The model encoder, three times with the same weights. The residual path carries the
+        # positions to every block. Added anew at each of 21, they would drown the text.
+        m0 = self.encode(self.positions(x), mask)
         m1 = self.encode(m0, mask)
         m2 = self.encode(m1, mask)
 
@@ -62,5 +72,5 @@ class PaperQANet(Model):
 
     def encode(self, x: Tensor, mask: Mask) -> Tensor:
         for block in self.blocks:
-            x = block(self.positions(x), mask)
+            x = block(x, mask)
         return x
