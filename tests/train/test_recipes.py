@@ -146,6 +146,12 @@ def test_a_fault_in_a_recipe_is_named(tmp_path, old, new, message):
         load_recipe(str(path))
 
 
+def test_a_choice_may_be_in_any_case(tmp_path):
+    text = (RECIPES / "rnet.toml").read_text().replace('"adadelta"', '"AdaDelta"')
+    (tmp_path / "mine.toml").write_text(text.replace('"rnet"', '"RNet"'))
+    assert load_recipe(str(tmp_path / "mine.toml")) == load_recipe("rnet")
+
+
 def test_the_default_architecture_is_qanet(tmp_path):
     text = (RECIPES / "qanet.toml").read_text().replace('architecture = "qanet"', "")
     (tmp_path / "mine.toml").write_text("\ufeff" + text, newline="\r\n")

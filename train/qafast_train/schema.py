@@ -54,11 +54,11 @@ def _value(kind: Any, value: Any, place: str) -> Any:
         value, rule = _value(parts[0], value, place), parts[1]
         return _checked(rule.holds(value), rule.wanted, value, place)
     if origin is Literal:
-        return _checked(value in parts, f"one of {', '.join(parts)}", value, place)
+        return _choice(parts, value, place)
     if origin is UnionType and NoneType in parts:
         return None if value is None else _value(parts[0], value, place)
     if origin is UnionType:
-        return parse(_tagged(parts, _typed(dict, value, place), place), value, place)
+        return _tagged(parts, _typed(dict, value, place), place)
     if origin is list:
         return [_value(parts[0], item, place) for item in _typed(list, value, place)]
     if origin is tuple:
@@ -71,10 +71,15 @@ def _value(kind: Any, value: Any, place: str) -> Any:
 
 def _tagged(kinds: tuple[Any, ...], table: dict[str, Any], place: str) -> Any:
     """The dataclass that `architecture` names. The first is the default."""
-    names = [kind.architecture for kind in kinds]
-    name = table.get("architecture", names[0])
-    _checked(name in names, f"one of {', '.join(names)}", name, f"{place}.architecture")
-    return kinds[names.index(name)]
+    names = tuple(kind.architecture for kind in kinds)
+    name = _choice(names, table.get("architecture", names[0]), f"{place}.architecture")
+    return parse(kinds[names.index(name)], {**table, "architecture": name}, place)
+
+
+def _choice(names: tuple[str, ...], value: Any, place: str) -> str:
+    name = str(value).lower()
+    _checked(name in names, f"one of {', '.join(names)}", value, place)
+    return name
 
 
 def _typed(kind: type, value: Any, place: str) -> Any:
