@@ -1,4 +1,4 @@
-"""The bundled model's rates: on the built-in sample, and on SQuAD where that is at hand."""
+"""The bundled models' rates: on the built-in sample, and on SQuAD where that is at hand."""
 
 import random
 from dataclasses import replace
@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 from support import RECORDS
 
+from qafast import Reader
 from qafast.bulk import answer_records
 from qafast.engine.folder import ModelFolder
 from qafast.scoring.evaluation import Gold, evaluate_model
@@ -23,11 +24,12 @@ def f1(reader, records):
     return Sweep(answer_records(reader, records)).at(reader.threshold)["f1"]
 
 
-def test_it_meets_its_targets_and_the_scores_in_its_manifest(reader, squad):
-    scores = evaluate_model(squad / "dev-tune.json", reader)
+@pytest.mark.parametrize("model", ["qanet", "bidaf"])
+def test_it_meets_its_targets_and_the_scores_in_its_manifest(model, squad):
+    scores = evaluate_model(squad / "dev-tune.json", Reader(model))
     for name, floor in {"f1": 65, "exact": 62, "HasAns_f1": 55, "span_f1": 77}.items():
         assert scores[name] >= floor
-        assert scores[name] == pytest.approx(ModelFolder.open("qanet").manifest.dev[name], abs=0.1)
+        assert scores[name] == pytest.approx(ModelFolder.open(model).manifest.dev[name], abs=0.1)
 
 
 @pytest.mark.parametrize("passages", [1, 10])
