@@ -10,7 +10,7 @@ from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
 from qafast.errors import OptionError
 from qafast.files import replacing
 from qafast_bench.outcome import Outcome
-from qafast_bench.results import Result
+from qafast_bench.results import BUILT_IN, Result
 
 _FORMS = ".png", ".svg", ".pdf"
 
@@ -24,18 +24,20 @@ def plot_speed(result: Result, path: Path) -> None:
     """Speed against F1. A model with no F1 is a line at its speed."""
     figure = Figure((7, 4.5), layout="constrained")
     axes = figure.subplots()
+    # The built-in sample is too small and easy to rank models by.
+    on_dev = result.input == BUILT_IN and all(row.dev_f1 for row in result.rows if row.trained)
     for number, row in enumerate(result.rows):
         name = row.model if row.runtime == "qafast" else f"{row.model}, {row.runtime}"
-        rate, colour = row.questions_per_s, f"C{number}"
-        if row.f1 is None:
+        rate, f1, colour = row.questions_per_s, row.dev_f1 if on_dev else row.f1, f"C{number}"
+        if f1 is None:
             label = name if row.trained else f"{name} (random weights)"
             axes.axvline(rate, color=colour, linestyle=":", label=_plain(label))
         else:
             spread = [[rate - min(row.rounds)], [max(row.rounds) - rate]]
-            axes.errorbar(rate, row.f1, xerr=spread, fmt="o", color=colour, label=_plain(name))
+            axes.errorbar(rate, f1, xerr=spread, fmt="o", color=colour, label=_plain(name))
     title = f"{result.machine['cpu']}, {result.machine['threads']} threads"
     axes.set(xscale="log", xlabel="Questions a second", title=title)
-    axes.set_ylabel(_plain(f"F1 on {result.input}"))
+    axes.set_ylabel(_plain(f"F1 on {'its dev file' if on_dev else result.input}"))
     axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
     axes.xaxis.set_major_formatter(ScalarFormatter())
     axes.margins(0.15)

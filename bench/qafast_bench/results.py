@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+BUILT_IN = "the built-in sample"
+
 
 class Row(Struct):
     """A figure is the median of its rounds, and None where it was not measured."""

@@ -19,7 +19,7 @@ from qafast.errors import ModelError
 from qafast.machine import cpu_name, thread_count
 from qafast_bench import PAPER_PAIR, RIVAL
 from qafast_bench.entry import Entry
-from qafast_bench.results import Result, Row
+from qafast_bench.results import BUILT_IN, Result, Row
 from qafast_bench.workload import SAMPLE, Workload, load_workload
 from qafast_train.recipe import built_in_recipes
 
@@ -90,7 +90,7 @@ def bench(
     rows = [entry.row for entry in entries]
     _compare(rows, own[RIVAL].row, [entry.row for entry in rivals])
     counts = len(timed.shared), len(timed.distinct), len(scored.shared) * scored.labelled
-    name = source.name if source else "the built-in sample"
+    name = source.name if source else BUILT_IN
     return Result(machine, name, *counts, rows, [] if has_torch else [_NO_TORCH])
 
 

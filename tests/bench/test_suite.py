@@ -53,7 +53,9 @@ def test_the_table_marks_random_weights_and_gives_both_verdicts(result):
     assert "built-in sample" in text
 
 
-def test_the_plot_shows_a_files_name_as_text(result, tmp_path, monkeypatch):
+def test_the_plot_says_which_f1_it_shows_and_a_name_stays_text(result, tmp_path, monkeypatch):
+    plot_speed(result, tmp_path / "speed.svg")
+    assert "F1 on its dev file" in (tmp_path / "speed.svg").read_text()
     monkeypatch.setattr(result, "input", r"$\frac$.json")
     plot_speed(result, tmp_path / "speed.svg")
     assert r"F1 on $\frac$.json" in (tmp_path / "speed.svg").read_text()
