@@ -1,6 +1,7 @@
 """The peak memory of answering, in a process that does nothing else."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -8,6 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 _STATUS = Path("/proc/self/status")  # unlike getrusage, it does not count the parent's memory
+# A copy, since starting a process fails if another thread changes the environment meanwhile.
+_ENVIRONMENT = dict(os.environ)
 
 
 def peak_megabytes(
@@ -18,7 +21,7 @@ def peak_megabytes(
         return None
     job = json.dumps([str(folder), pairs, device, threads])
     command = [sys.executable, "-P", "-m", __name__]
-    return float(subprocess.check_output(command, input=job, text=True))
+    return float(subprocess.check_output(command, input=job, text=True, env=_ENVIRONMENT))
 
 
 def _main() -> None:

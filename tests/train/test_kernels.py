@@ -1,4 +1,4 @@
-"""The fused kernels, against plain references. `pytest --benchmark-enable` also times them."""
+"""The fused kernels, against plain references. `pytest -n 0 --benchmark-enable` times them."""
 
 import os
 import subprocess
