@@ -58,6 +58,7 @@ def test_at_full_size_onnx_matches_pytorch_and_padding_changes_nothing(name, voc
     padded = model.infer(
         collate(vocabulary, [words[:9], words[30:70]], [words[20:23], words[5:19]], [0, 1])
     )
+    assert np.ptp(alone[0][0], axis=1).min() > 1e-3  # or any two models would agree
     np.testing.assert_allclose(padded[0][0, :, :9], alone[0][0], rtol=2e-4)
     np.testing.assert_allclose(padded[1][0], alone[1][0], rtol=2e-4)
     assert not padded[0][0, :, 9:].any()

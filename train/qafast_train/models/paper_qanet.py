@@ -47,8 +47,8 @@ class PaperQANet(Model):
                     output.weight /= depth**0.5
                     output.bias.zero_()
             nn.init.kaiming_normal_(self.attention.get_parameter("project.weight"))
-            self.start.weight.zero_()
-            self.end.weight.zero_()
+            self.start.weight /= depth**0.5
+            self.end.weight /= depth**0.5
 
     def forward(self, batch: Batch[Tensor]) -> Logits:
         # 1. Embedding and 2. embedding encoder.
