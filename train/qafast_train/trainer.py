@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("qafast")
 CHECKPOINT_SECONDS = 30
 _REPORTS = 10  # in a run
-_SCORING_SHARE = 0.25  # of the training time; past it, a report before the last has no dev scores
+_SCORING_SHARE = 0.1  # of the training time; past it, a report before the last has no dev scores
 
 Watcher = Callable[[float, str], None]  # takes the share that is done, and a status line
 
