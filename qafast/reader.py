@@ -8,17 +8,15 @@ from pathlib import Path
 from typing import Any, Literal
 
 from qafast.engine import stream
-from qafast.engine.batching import BATCH_TOKENS
-from qafast.engine.decoding import Decoding
+from qafast.engine.decoding import check_threshold
+from qafast.engine.ensemble import check_rule, mean_threshold, planner
 from qafast.engine.family import Job
-from qafast.engine.folder import GRAPH_FILE, ModelFolder, bundled_models
-from qafast.engine.session import Session
-from qafast.engine.word_family import WordFamily
+from qafast.engine.folder import ModelFolder, bundled_models
+from qafast.engine.members import Loader, Member
 from qafast.errors import InputError, OptionError
 from qafast.limits import check_context, check_question
 from qafast.machine import thread_count
 from qafast.prediction import Prediction
-from qafast.text.tokenizer import Tokenizer
 
 Model = str | os.PathLike[str]
 Context = str | Sequence[str]
@@ -27,9 +25,10 @@ Context = str | Sequence[str]
 class Reader:
     """Finds the span of a context that answers a question, or says that there is none.
 
-    `model` is a bundled name or a model folder. `threads` defaults to the cores that the process
+    `model` is a bundled name or a model folder, or a list of them, which answer together by the
+    `ensemble` rule: "average", "max" or "vote". `threads` defaults to the cores that the process
     may use. There is no answer where the no-answer score is above `threshold`, which defaults to
-    the model's own: a higher one answers more often, and 1 always answers.
+    the model's own, or the members' mean: a higher one answers more often, and 1 always answers.
 
     A reader can be shared between threads, pickled, and used after a fork.
     """
@@ -38,20 +37,24 @@ class Reader:
         self,
         model: Model | Sequence[Model] = "qanet",
         *,
+        ensemble: str = "average",
         device: str = "cpu",
         threads: int | None = None,
         threshold: float | None = None,
     ) -> None:
-        name = _one_model(model)
+        names = _names(model)
+        self.ensemble = check_rule(ensemble)
         self.device = device
         self.threads = thread_count(threads)
         self._threads_asked = threads
-        self._folder = ModelFolder.open(name)
-        self._name = name if name in bundled_models() else self._folder.path.resolve()
-        self._graph = (self._folder.path / GRAPH_FILE).resolve()
-        self._vocabulary = self._folder.vocabulary()
-        self.threshold = self._folder.manifest.threshold
-        self.threshold = self._decoding(threshold, 1, None).threshold
+        folders = list(map(ModelFolder.open, names))
+        self._names = [
+            name if name in bundled_models() else folder.path.resolve()
+            for name, folder in zip(names, folders, strict=True)
+        ]
+        own = mean_threshold(folder.manifest for folder in folders)
+        self.threshold = check_threshold(own if threshold is None else threshold)
+        self._loader = Loader(folders, device)
         self._loaded = os.getpid(), self._load()
 
     def ask(
@@ -92,41 +95,36 @@ class Reader:
             items = map(_job, pairs)
         except TypeError:
             raise InputError(f"pairs must be iterable, not {type(pairs).__name__}") from None
-        decoding = self._decoding(threshold, top_k, max_answer_tokens)
         if self._loaded[0] != os.getpid():  # a lock that was held at the fork stays held
             self._loaded = os.getpid(), self._load()
-        predictions = stream.answer(self._loaded[1], items, decoding, self.threads)
+        threshold = self.threshold if threshold is None else threshold
+        plan = planner(self._loaded[1], self.ensemble, threshold, top_k, max_answer_tokens)
+        predictions = stream.answer(plan, items, self.threads)
         return _raising(predictions) if errors == "raise" else predictions
 
     def __reduce__(self) -> tuple[Any, ...]:
         again = partial(
-            type(self), device=self.device, threads=self._threads_asked, threshold=self.threshold
+            type(self),
+            ensemble=self.ensemble,
+            device=self.device,
+            threads=self._threads_asked,
+            threshold=self.threshold,
         )
-        return again, (self._name,)
+        return again, (self._names,)
 
-    def _load(self) -> WordFamily:
-        session = Session(self._graph, self.device)
-        lengths = self._folder.manifest.lengths
-        return WordFamily(
-            session, Tokenizer(), self._vocabulary, lengths, BATCH_TOKENS[self.device]
-        )
-
-    def _decoding(self, threshold: float | None, top_k: int, longest: int | None) -> Decoding:
-        return Decoding(
-            self.threshold if threshold is None else threshold,
-            top_k,
-            self._folder.manifest.lengths.answer if longest is None else longest,
-        )
+    def _load(self) -> list[Member]:
+        return self._loader.members(self._loader.sessions())
 
 
-def _one_model(model: object) -> str | Path:
-    if isinstance(model, list | tuple):
-        if len(model) != 1:
-            raise OptionError(f"give one model, not {len(model)}: qafast has no ensembles yet")
-        (model,) = model
-    if not isinstance(model, str | os.PathLike):
-        raise OptionError(f"model must be a name or a folder, not {type(model).__name__}")
-    return model if isinstance(model, str) else Path(model)
+def _names(model: object) -> list[str | Path]:
+    names = []
+    for name in model if isinstance(model, list | tuple) else [model]:
+        if not isinstance(name, str | os.PathLike):
+            raise OptionError(f"model must be a name or a folder, not {type(name).__name__}")
+        names.append(name if isinstance(name, str) else Path(name))
+    if not names:
+        raise OptionError("model is an empty list; give one or more")
+    return names
 
 
 def _job(pair: Any) -> stream.Item:

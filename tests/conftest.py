@@ -1,5 +1,6 @@
 import logging
 import os
+import shutil
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -54,6 +55,25 @@ def squad():
     if not (folder / "dev-tune.json").exists():
         pytest.skip("needs SQuAD's dev files: set QAFAST_DATA to their folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def marian(tmp_path_factory):
+    from tiny_marian import build_marian  # which loads torch
+
+    return build_marian(tmp_path_factory.mktemp("marian"))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    path = shutil.which("chromium") or pytest.skip("needs chromium on the PATH")
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=path) as opened,
+    ):
+        yield opened
 
 
 @pytest.fixture(scope="session")

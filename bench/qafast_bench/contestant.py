@@ -8,15 +8,14 @@ from itertools import cycle
 from statistics import harmonic_mean
 
 from qafast.engine import stream
-from qafast.engine.batching import BATCH_TOKENS
-from qafast.engine.decoding import Decoding
-from qafast.engine.family import Family, Job
-from qafast.engine.folder import ModelFolder
-from qafast.engine.word_family import Network, WordFamily
+from qafast.engine.ensemble import mean_threshold, planner
+from qafast.engine.family import Job
+from qafast.engine.members import Loader
+from qafast.engine.plan import Planner
+from qafast.engine.word_family import Network
 from qafast.formats.records import Record
 from qafast.limits import check_context, check_question
 from qafast.prediction import Prediction
-from qafast.text.tokenizer import Tokenizer
 from qafast_bench.workload import stretched
 
 Answerer = Callable[[Iterable[tuple[str, str]]], Iterable[Prediction]]
@@ -32,24 +31,22 @@ class Contestant:
     load: Callable[[], Answerer]  # not timed; what it gives remembers no earlier text
 
     @classmethod
-    def of_network(
+    def of_networks(
         cls,
         name: str,
         runtime: str,
-        network: Network,
-        folder: ModelFolder,
-        device: str,
+        networks: Sequence[Network],
+        loader: Loader,
         threads: int,
+        ensemble: str = "average",
     ) -> "Contestant":
         """What a `Reader` does, with a new tokenizer for each pass."""
-        manifest, vocabulary = folder.manifest, folder.vocabulary()
-        decoding = Decoding(manifest.threshold, 1, manifest.lengths.answer)
+        threshold = mean_threshold(folder.manifest for folder in loader.folders)
 
         def load() -> Answerer:
-            parts = network, Tokenizer(), vocabulary, manifest.lengths, BATCH_TOKENS[device]
-            return answerer(WordFamily(*parts), decoding, threads)
+            return answerer(planner(loader.members(networks), ensemble, threshold), threads)
 
-        return cls(name, runtime, f"{threads} x 1 threads", manifest.threshold, load)
+        return cls(name, runtime, f"{threads} x 1 threads", threshold, load)
 
     def run(self, records: Sequence[Record]) -> tuple[float, list[Prediction]]:
         """Questions a second, text in and answers out, and the answers."""
@@ -81,9 +78,9 @@ class Contestant:
         return found
 
 
-def answerer(family: Family, decoding: Decoding, threads: int) -> Answerer:
+def answerer(plan: Planner, threads: int) -> Answerer:
     def answer(pairs: Iterable[tuple[str, str]]) -> Iterable[Prediction]:
         jobs = (Job(check_question(question), [check_context(text)]) for question, text in pairs)
-        return stream.answer(family, jobs, decoding, threads)
+        return stream.answer(plan, jobs, threads)
 
     return answer

@@ -2,13 +2,13 @@
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median, quantiles
 
-from qafast.engine.folder import GRAPH_FILE, WEIGHTS_FILE, ModelFolder
-from qafast.engine.session import Session
+from qafast.engine.folder import WEIGHTS_FILE, ModelFolder
+from qafast.engine.members import Loader
 from qafast.scoring.scores import Sweep
 from qafast_bench.contestant import Contestant
 from qafast_bench.memory import peak_megabytes
@@ -20,7 +20,8 @@ from qafast_bench.workload import Workload
 class Entry:
     row: Row
     contestant: Contestant
-    folder: ModelFolder | None = None  # a peer has none
+    folders: Sequence[ModelFolder] = ()  # a peer has none, and an ensemble several
+    ensemble: str = "average"
     in_pytorch: Contestant | None = None
     training: dict[str, Callable[[float], float]] = field(default_factory=dict)
     may_fuse: bool = False  # whether `train` would, by default
@@ -31,14 +32,22 @@ class Entry:
         return cls(Row(peer.model, peer.runtime, peer.settings), peer)
 
     @classmethod
-    def of_folder(cls, name: str, folder: ModelFolder, device: str, threads: int) -> "Entry":
-        manifest = folder.manifest
-        session = Session(folder.path / GRAPH_FILE, device)
-        contestant = Contestant.of_network(name, "qafast", session, folder, device, threads)
-        row = Row(name, contestant.runtime, contestant.settings, dev_f1=manifest.dev.get("f1"))
-        row.trained = manifest.training.get("steps") != 0
-        row.parameters = _count_weights(folder.path / WEIGHTS_FILE)
-        return cls(row, contestant, folder)
+    def of_folders(
+        cls,
+        name: str,
+        folders: Sequence[ModelFolder],
+        device: str,
+        threads: int,
+        ensemble: str = "average",
+    ) -> "Entry":
+        loader = Loader(folders, device)
+        networks = loader.sessions()
+        contestant = Contestant.of_networks(name, "qafast", networks, loader, threads, ensemble)
+        row = Row(name, contestant.runtime, contestant.settings)
+        row.dev_f1 = folders[0].manifest.dev.get("f1") if len(folders) == 1 else None
+        row.trained = all(folder.manifest.training.get("steps") != 0 for folder in folders)
+        row.parameters = sum(_count_weights(folder.path / WEIGHTS_FILE) for folder in folders)
+        return cls(row, contestant, folders, ensemble)
 
     def score(self, workload: Workload) -> None:
         if workload.labelled and self.row.trained:
@@ -48,9 +57,10 @@ class Entry:
             row.HasAns_f1, row.span_f1 = scores.get("HasAns_f1"), scores.get("span_f1")
 
     def weigh(self, workload: Workload, device: str, threads: int) -> None:
-        if self.folder:
+        if self.folders:
             pairs = [(record.question, record.context) for record in workload.shared]
-            self.row.peak_memory_mb = peak_megabytes(self.folder.path, pairs, device, threads)
+            paths = [folder.path for folder in self.folders]
+            self.row.peak_memory_mb = peak_megabytes(paths, self.ensemble, pairs, device, threads)
 
     def time(self, workload: Workload, seconds: float) -> None:
         """One round of each timing, of at least about `seconds`."""

@@ -14,12 +14,12 @@ _ENVIRONMENT = dict(os.environ)
 
 
 def peak_megabytes(
-    folder: Path, pairs: Sequence[tuple[str, str]], device: str, threads: int
+    folders: Sequence[Path], rule: str, pairs: Sequence[tuple[str, str]], device: str, threads: int
 ) -> float | None:
     """None on a system other than Linux."""
     if not _STATUS.exists():
         return None
-    job = json.dumps([str(folder), pairs, device, threads])
+    job = json.dumps([list(map(str, folders)), rule, pairs, device, threads])
     command = [sys.executable, "-P", "-m", __name__]
     return float(subprocess.check_output(command, input=job, text=True, env=_ENVIRONMENT))
 
@@ -28,8 +28,9 @@ def _main() -> None:
     sys.modules["torch"] = None  # type: ignore[assignment]  # spaCy would load it for nothing
     from qafast.reader import Reader
 
-    folder, pairs, device, threads = json.load(sys.stdin)
-    list(Reader(Path(folder), device=device, threads=threads).predict(pairs))
+    folders, rule, pairs, device, threads = json.load(sys.stdin)
+    reader = Reader(list(map(Path, folders)), ensemble=rule, device=device, threads=threads)
+    list(reader.predict(pairs))
     (kilobytes,) = re.findall(r"VmHWM:\s*(\d+)", _STATUS.read_text())
     print(int(kilobytes) * 1024 / 1e6)
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qafast.engine.batching import batches
-from qafast.engine.family import Job, Task, Window, WindowScores
+from qafast.engine.family import Chunk, Task, Window, WindowScores
 
 Network = Callable[[Sequence[NDArray[Any]]], Sequence[NDArray[Any]]]
 INPUTS = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
@@ -24,11 +24,11 @@ class PeerFamily:
     padding: int
     batch_tokens: int
 
-    def plan(self, jobs: Sequence[Job]) -> list[Task]:
+    def plan(self, chunk: Chunk) -> list[Task]:
         encode = partial(self.tokenizer.encode, add_special_tokens=False)
         marks = self.tokenizer.num_special_tokens_to_add(True)
         parts = []
-        for number, job in enumerate(jobs):
+        for number, job in enumerate(chunk.jobs):
             question = encode(job.question)
             question.truncate(QUESTION)
             for document, text in enumerate(job.contexts):

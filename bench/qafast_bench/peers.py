@@ -14,6 +14,7 @@ import transformers
 from numpy.typing import NDArray
 
 from qafast.engine.decoding import Decoding
+from qafast.engine.plan import alone
 from qafast.engine.session import Session
 from qafast.errors import DeviceError, ModelError
 from qafast.formats.records import Record
@@ -108,4 +109,4 @@ class _Peer:
     def _answerer(self, network: Network, budget: int, workers: int) -> Answerer:
         tokenizer, padding = self.tokenizer.backend_tokenizer, self.tokenizer.pad_token_id or 0
         family = PeerFamily(network, self.model.inputs, tokenizer, padding, budget)
-        return answerer(family, _DECODING, workers)
+        return answerer(alone(family, _DECODING), workers)

@@ -13,9 +13,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from qafast.engine.ensemble import check_rule
 from qafast.engine.folder import MANIFEST_FILE, ModelFolder, bundled_models
 from qafast.engine.session import check_device
-from qafast.errors import ModelError
+from qafast.errors import ModelError, OptionError
 from qafast.machine import cpu_name, thread_count
 from qafast_bench import PAPER_PAIR, RIVAL
 from qafast_bench.entry import Entry
@@ -43,8 +44,11 @@ def bench(
     device: str = "cpu",
     threads: int | None = None,
     kernels: str = "auto",
+    ensemble: str | None = None,
 ) -> Result:
-    """The rows are `models`, then the peers', then those that are added for comparison."""
+    """The rows are `models`, their `ensemble`, the peers', and those added for comparison."""
+    if ensemble is not None and check_rule(ensemble) and len(models) < 2:
+        raise OptionError("an --ensemble needs two or more of --model")
     hurried = not (rounds or peers or source)
     deadline = time.monotonic() + _DEFAULT_RUN_SECONDS if hurried else math.inf
     threads = thread_count(threads)
@@ -52,21 +56,23 @@ def bench(
     timed = load_workload(source or SAMPLE, questions or (200 if peers else 300))
     scored = timed if questions or peers else load_workload(source or SAMPLE, 10_000)
     has_torch = all(map(find_spec, ("torch", "onnx", "safetensors")))
+    plain = not (peers or ensemble) and {*models} <= {"qanet", RIVAL}
     added = [
         RIVAL,
-        *(PAPER_PAIR if has_torch and not peers and {*models} <= {"qanet", RIVAL} else ()),
+        *(PAPER_PAIR if has_torch and plain else ()),
     ]
     names, machine = list(dict.fromkeys([*models, *added])), _machine(device, threads)
 
     with ExitStack() as stack:
         drafts = Path(stack.enter_context(TemporaryDirectory()))
-        own = {
-            name: Entry.of_folder(name, _folder(name, drafts / str(number)), device, threads)
-            for number, name in enumerate(names)
-        }
+        folders = {name: _folder(name, drafts / str(number)) for number, name in enumerate(names)}
+        own = {name: Entry.of_folders(name, [folders[name]], device, threads) for name in names}
         rivals = _peers(peers, timed, device, threads)
         asked = len({*models})
         entries = [*list(own.values())[:asked], *rivals, *list(own.values())[asked:]]
+        if ensemble:
+            title, members = f"{ensemble} of {', '.join(models)}", [folders[m] for m in models]
+            entries.insert(asked, Entry.of_folders(title, members, device, threads, ensemble))
         # Memory does not depend on what else runs, so it is measured while the kernels compile.
         aside = stack.enter_context(ThreadPoolExecutor(1))
         weighed = aside.map(lambda entry: entry.weigh(timed, device, threads), entries)

@@ -7,6 +7,7 @@ from pathlib import Path
 import safetensors.torch
 
 from qafast.engine.folder import WEIGHTS_FILE, ModelFolder
+from qafast.engine.members import Loader
 from qafast.errors import ModelError
 from qafast.formats.records import Record
 from qafast.text.vocabulary import BUNDLED_TABLE, Vocabulary
@@ -36,8 +37,8 @@ def equipped(
     with compute.workers() as pool:
         speed = ModelSpeed(pack_records(labelled), compute, pool)
         for entry in entries:
-            if entry.folder:
-                _equip(entry, entry.folder, speed)
+            if len(entry.folders) == 1:
+                _equip(entry, entry.folders[0], speed)
         yield compute.hardware
 
 
@@ -52,6 +53,6 @@ def _equip(entry: Entry, folder: ModelFolder, speed: ModelSpeed) -> None:
     entry.training = speed.training(model, recipe, vocabulary)
     entry.may_fuse = speed.compute.fusing_may_pay
     infer = model.to(device).eval().infer
-    entry.in_pytorch = Contestant.of_network(
-        entry.row.model, "PyTorch", infer, folder, device.type, speed.compute.threads
+    entry.in_pytorch = Contestant.of_networks(
+        entry.row.model, "PyTorch", [infer], Loader([folder], device.type), speed.compute.threads
     )

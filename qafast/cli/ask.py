@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option, echo, style
 
-from qafast.cli.options import Device, Json, Models, Threads, Threshold, TopK, open_reader
+from qafast.cli.options import Device, Ensemble, Json, Models, Threads, Threshold, TopK, open_reader
 from qafast.errors import OptionError
 from qafast.prediction import Answer
 
@@ -26,6 +26,7 @@ def ask(
     top_k: TopK = 1,
     as_json: Json = False,
     models: Models = None,
+    ensemble: Ensemble = None,
     device: Device = "cpu",
     threads: Threads = None,
     threshold: Threshold = None,
@@ -37,7 +38,7 @@ def ask(
     if bool(contexts) == bool(files):
         raise OptionError("give the text with either --context or --file")
     documents = contexts or [read_context(path) for path in files or ()]
-    prediction = open_reader(models, device, threads, threshold).ask(
+    prediction = open_reader(models, ensemble, device, threads, threshold).ask(
         question, documents, top_k=top_k
     )
     answer = prediction.answer

@@ -12,6 +12,9 @@ def bench(
         list[str] | None,
         Option("--model", help="A model folder, or a recipe by name or file. Default: qanet."),
     ] = None,
+    ensemble: Annotated[
+        str | None, Option(help="Add a row for the models together: average, max or vote.")
+    ] = None,
     peers: Annotated[
         list[str] | None,
         Option("--peer", help="A Hugging Face model to compare with, by name or folder."),
@@ -49,7 +52,15 @@ def bench(
 
             check_plot_name(plot)
         result = suite.bench(
-            models or ["qanet"], peers or [], source, questions, rounds, device, threads, kernels
+            models or ["qanet"],
+            peers or [],
+            source,
+            questions,
+            rounds,
+            device,
+            threads,
+            kernels,
+            ensemble,
         )
     if as_json:
         print(msgspec.json.format(msgspec.json.encode(result).decode()))

@@ -10,7 +10,14 @@ if TYPE_CHECKING:
 SOME_ROWS_FAILED = 3  # an exit status
 
 Models = Annotated[
-    list[str] | None, Option("--model", help="A bundled name or a model folder. Default: qanet.")
+    list[str] | None,
+    Option(
+        "--model",
+        help="A bundled name or a model folder. Repeat it for an ensemble. Default: qanet.",
+    ),
+]
+Ensemble = Annotated[
+    str | None, Option(help="How several models agree: average (the default), max or vote.")
 ]
 Device = Annotated[str, Option(help="cpu or cuda.")]
 Threads = Annotated[
@@ -28,10 +35,34 @@ Threshold = Annotated[
 TopK = Annotated[int, Option(min=1, help="How many candidate answers to give.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
+Languages = Annotated[
+    list[str] | None,
+    Option(
+        "--language",
+        help="To translate through (repeatable). Default: ar, zh, fr, fi, it, ru and es.",
+    ),
+]
+ForwardModel = Annotated[
+    str | None, Option(help="From English, by name or folder. Default: Marian's opus-mt-en-{code}.")
+]
+BackwardModel = Annotated[str | None, Option(help="To English. Default: opus-mt-{code}-en.")]
+ForwardPrefix = Annotated[
+    str | None, Option(help='Put before each question: "translate English to {language}: ".')
+]
+BackwardPrefix = Annotated[str | None, Option(help="Put before each translation.")]
+Beams = Annotated[int | None, Option(min=1, help="Of the search. Default: the model's own.")]
+
 
 def open_reader(
-    models: list[str] | None, device: str, threads: int | None, threshold: float | None
+    models: list[str] | None,
+    ensemble: str | None,
+    device: str,
+    threads: int | None,
+    threshold: float | None,
 ) -> "Reader":
     from qafast.reader import Reader
 
-    return Reader(models or "qanet", device=device, threads=threads, threshold=threshold)
+    rule = "average" if ensemble is None else ensemble
+    return Reader(
+        models or "qanet", ensemble=rule, device=device, threads=threads, threshold=threshold
+    )

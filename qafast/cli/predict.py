@@ -8,6 +8,7 @@ from typer import Exit, Option
 from qafast.cli.options import (
     SOME_ROWS_FAILED,
     Device,
+    Ensemble,
     Models,
     Threads,
     Threshold,
@@ -27,6 +28,7 @@ def predict(
     ] = Path("-"),
     top_k: TopK = 1,
     models: Models = None,
+    ensemble: Ensemble = None,
     device: Device = "cpu",
     threads: Threads = None,
     threshold: Threshold = None,
@@ -34,7 +36,7 @@ def predict(
     """Answer every question in a file."""
     from qafast.bulk import predict_file
 
-    reader = open_reader(models, device, threads, threshold)
+    reader = open_reader(models, ensemble, device, threads, threshold)
     started = time.perf_counter()
     rows_on_screen = output == Path("-") and sys.stdout.isatty()
     with progress_bar("Answering", total=None, wanted=not rows_on_screen) as show:

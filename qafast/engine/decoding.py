@@ -12,6 +12,12 @@ from qafast.errors import OptionError
 from qafast.prediction import Answer, Prediction
 
 
+def check_threshold(threshold: object) -> float:
+    if not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
+        raise OptionError(f"threshold must be between 0 and 1, not {threshold!r}")
+    return float(threshold)
+
+
 @dataclass(frozen=True)
 class Decoding:
     threshold: float
@@ -19,8 +25,7 @@ class Decoding:
     max_answer_tokens: int
 
     def __post_init__(self) -> None:
-        if not isinstance(self.threshold, Real) or not 0 <= float(self.threshold) <= 1:
-            raise OptionError(f"threshold must be between 0 and 1, not {self.threshold!r}")
+        check_threshold(self.threshold)
         for name in ("top_k", "max_answer_tokens"):
             value = getattr(self, name)
             if not isinstance(value, Integral) or value < 1:

@@ -1,15 +1,32 @@
 """The seam between a family of models, which owns its tokens and windows, and the rest."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple, Protocol, TypeVar, TypeVarTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+Made = TypeVar("Made")
+Settings = TypeVarTuple("Settings")
 
 
 class Job(NamedTuple):
     question: str
     contexts: Sequence[str]
+
+
+class Chunk:
+    """Some jobs, and the work on them that the members of an ensemble can share."""
+
+    def __init__(self, jobs: Sequence[Job]) -> None:
+        self.jobs = jobs
+        self._made: dict[Hashable, Any] = {}
+
+    def once(self, work: Callable[["Chunk", *Settings], Made], *settings: *Settings) -> Made:
+        if (work, settings) not in self._made:
+            self._made[work, settings] = work(self, *settings)
+        made: Made = self._made[work, settings]
+        return made
 
 
 class Window(NamedTuple):
@@ -30,5 +47,5 @@ Task = Callable[[], WindowScores]
 
 
 class Family(Protocol):
-    def plan(self, jobs: Sequence[Job]) -> list[Task]:
+    def plan(self, chunk: Chunk) -> list[Task]:
         """Tokenizes the jobs and splits their work into tasks, which any thread may run."""

@@ -6,11 +6,11 @@ next and hands out the one before. Workers end with their chunk, so none outlive
 
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
+from itertools import count
 from threading import Thread
 
-from qafast.engine import decoding
-from qafast.engine.decoding import Decoding, Found
-from qafast.engine.family import Family, Job
+from qafast.engine.family import Chunk, Job
+from qafast.engine.plan import Planner
 from qafast.errors import QAFastError
 from qafast.prediction import Prediction
 
@@ -22,13 +22,13 @@ Item = Job | QAFastError  # an error takes the place of a job, and of its predic
 
 
 def answer(
-    family: Family, items: Iterable[Item], settings: Decoding, threads: int
+    planner: Planner, items: Iterable[Item], threads: int
 ) -> Generator[Prediction, None, None]:
     source = _Source(items)
-    running: _Chunk | None = None
+    running: _Work | None = None
     try:
         for chunk in source.chunks():
-            coming = _Chunk(family, chunk, settings)
+            coming = _Work(planner, chunk)
             finished = running
             if finished:
                 finished.wait()
@@ -72,14 +72,13 @@ class _Source:
             yield chunk
 
 
-class _Chunk:
+class _Work:
     """Its workers are plain threads: an executor refuses work once the main thread has ended."""
 
-    def __init__(self, family: Family, items: list[Item], settings: Decoding) -> None:
-        self._items, self._settings = items, settings
-        jobs = [item for item in items if isinstance(item, Job)]
-        self._tasks = deque(family.plan(jobs))
-        self._found: list[list[Found]] = [[] for _ in jobs]
+    def __init__(self, planner: Planner, items: list[Item]) -> None:
+        self._items = items
+        tasks, self._predict = planner(Chunk([item for item in items if isinstance(item, Job)]))
+        self._tasks = deque(tasks)
         self._workers: list[Thread] = []
         self._failure: Exception | None = None
 
@@ -103,10 +102,10 @@ class _Chunk:
             worker.join()
 
     def predictions(self) -> Iterator[Prediction]:
-        found = iter(self._found)
+        jobs = count()
         for item in self._items:
             if isinstance(item, Job):
-                yield decoding.predict(item, next(found), self._settings)
+                yield self._predict(next(jobs))
             else:
                 yield Prediction(None, [], 1.0, item)
 
@@ -117,7 +116,6 @@ class _Chunk:
             except IndexError:
                 return
             try:
-                for found in decoding.best_spans(task(), self._settings):
-                    self._found[found.job].append(found)
+                task()
             except Exception as error:
                 self._failure = error

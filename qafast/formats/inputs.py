@@ -8,9 +8,10 @@ from typing import Any, TextIO
 
 from qafast.errors import InputError
 from qafast.formats import json_lines, squad, table
-from qafast.formats.records import BadRecord, Record
+from qafast.formats.records import BadRecord, Given, Record
 from qafast.formats.rows import Row, to_record
 from qafast.formats.streams import NOT_UTF8, STANDARD, name_of, open_text, suffix_of
+from qafast.limits import MAX_CONTEXT_CHARACTERS
 
 _TABLES, _LINES = (".csv", ".tsv"), (".jsonl", ".ndjson")
 
@@ -44,15 +45,15 @@ class Questions:
             yield from squad.read(document, name_of(path)) if rows is None else rows
 
 
-def read_predictions(path: Path) -> dict[str, str]:
+def read_predictions(path: Path) -> dict[str, Given]:
     """Answers by id, from the official form or any other that `predict` writes."""
     with open_text(path) as file:
         rows, document = _open(file, path, ("id", "answer"))
         if rows is None:
             if not isinstance(document, dict):
                 raise InputError(f"{path}: expected a JSON object of ids and answers")
-            return {id: _answer(text, f'{path}, id "{id}"') for id, text in document.items()}
-        answers: dict[str, str] = {}
+            return {id: Given(_answer(text, f'{path}, id "{id}"')) for id, text in document.items()}
+        answers: dict[str, Given] = {}
         for number, row in enumerate(rows):
             if row.fields.get("error"):
                 continue
@@ -62,8 +63,23 @@ def read_predictions(path: Path) -> dict[str, str]:
             id = table.unguard(id) if suffix_of(path) in _TABLES else id
             if id in answers:
                 raise InputError(f'{row.place}: the id "{id}" is used twice')
-            answers[id] = _answer(row.fields["answer"], row.place)
+            start = _number(row, "start", MAX_CONTEXT_CHARACTERS)
+            answers[id] = Given(
+                _answer(row.fields["answer"], row.place),
+                None if start is None else int(start),
+                _number(row, "score", 1),
+                _number(row, "no_answer_score", 1),
+            )
         return answers
+
+
+def _number(row: Row, name: str, most: int) -> float | None:
+    """No score depends on these, and other systems' may be on any scale."""
+    try:
+        number = float(row.fields[name])
+    except (KeyError, TypeError, ValueError, OverflowError):
+        return None
+    return number if 0 <= number <= most else None
 
 
 def _answer(value: object, place: str) -> str:

@@ -26,6 +26,7 @@ class Record:
     context: str
     labels: tuple[Label, ...] | None = None  # () for unanswerable, None where the file does not say
     title: str = ""
+    span_only: bool = False  # made from a file that had no unanswerable question
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +36,23 @@ class BadRecord:
     id: Id
     place: str
     cause: str
+
+
+@dataclass(frozen=True, slots=True)
+class Given:
+    """A system's answer, "" for none, with as much about it as is known."""
+
+    text: str
+    start: int | None = None
+    score: float | None = None
+    no_answer_score: float | None = None
+
+    @classmethod
+    def of(cls, prediction: Prediction) -> "Given":
+        answer, doubt = prediction.answer, prediction.no_answer_score
+        if answer is None:
+            return cls("", no_answer_score=doubt)
+        return cls(answer.text, answer.start, answer.score, doubt)
 
 
 AnyRecord = TypeVar("AnyRecord", bound=Record | BadRecord)

@@ -37,7 +37,12 @@ def to_record(row: Row, number: int, labelled: bool) -> Record | BadRecord:
     except InputError as error:
         return BadRecord(row.id(number), row.place, str(error))
     title = str(row.fields.get("title") or "")
-    return Record(row.id(number), row.place, question, context, labels, title)
+    span_only = _is_set(row.fields, "span_only")
+    return Record(row.id(number), row.place, question, context, labels, title, span_only)
+
+
+def _is_set(fields: Mapping[str, Any], name: str) -> bool:
+    return str(fields.get(name)).lower() in ("true", "1")
 
 
 def _text(row: Row, name: str) -> str:
@@ -53,7 +58,7 @@ def _text(row: Row, name: str) -> str:
 
 
 def _labels(fields: Mapping[str, Any]) -> tuple[Label, ...]:
-    if str(fields.get("is_impossible")).lower() in ("true", "1"):
+    if _is_set(fields, "is_impossible"):
         return ()
     if "answers" not in fields and "answer" not in fields:
         raise InputError(f'no "answers" or "answer" field (found: {", ".join(fields)})')

@@ -1,12 +1,13 @@
-"""SQuAD JSON in, and the official {id: text} out."""
+"""SQuAD JSON in and out, and the official {id: text}."""
 
 import json
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import Any, TextIO
 
 from qafast.errors import InputError
 from qafast.formats import json_lines
-from qafast.formats.records import Result
+from qafast.formats.records import Record, Result
 from qafast.formats.rows import Row
 
 
@@ -54,3 +55,25 @@ def write(file: TextIO, results: Iterable[Result], candidates: bool) -> None:
         else:
             answers.setdefault(str(record.id), "")  # an unreadable row may share a good one's id
     file.write(json.dumps(answers, indent=0) + "\n")
+
+
+def write_labelled(file: TextIO, records: Iterable[Record]) -> None:
+    """Streamed. Neighbours with one title are an article, and with one context a paragraph."""
+    file.write('{"version": "v2.0", "data": [')
+    for article, (title, within) in enumerate(groupby(records, lambda record: record.title)):
+        file.write(f'{", " if article else ""}{{"title": {json.dumps(title)}, "paragraphs": [')
+        for number, (context, asked) in enumerate(groupby(within, lambda record: record.context)):
+            paragraph = {"context": context, "qas": list(map(_question, asked))}
+            file.write((", " if number else "") + json.dumps(paragraph))
+        file.write("]}")
+    file.write("]}\n")
+
+
+def _question(record: Record) -> dict[str, Any]:
+    return {
+        "id": record.id,
+        "question": record.question,
+        "answers": [{"text": a.text, "answer_start": a.start} for a in record.labels or ()],
+        "is_impossible": not record.labels,
+        **({"span_only": True} if record.span_only else {}),
+    }

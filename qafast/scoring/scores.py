@@ -1,7 +1,8 @@
 """The scores of a whole file, from 0 to 100."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import groupby
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, groupby
 from statistics import fmean
 from typing import NamedTuple
 
@@ -45,15 +46,6 @@ def summarize(marks: Sequence[Mark]) -> Scores:
     return {**scores, "avna": 100 * fmean(m.avna for m in marks)}
 
 
-def score_answers(records: Iterable[Record], answers: Mapping[str, str]) -> Scores:
-    marks, missing = [], 0
-    for record in records:
-        answer = answers.get(str(record.id))
-        missing += answer is None
-        marks.append(mark(record, answer))
-    return {**summarize(marks), "missing": missing}
-
-
 class Sweep:
     """A model's predictions, marked both as answered and as declined: any threshold's scores."""
 
@@ -70,6 +62,17 @@ class Sweep:
 
     def at(self, threshold: float) -> Scores:
         return summarize([yes if score <= threshold else no for score, yes, no in self._rows])
+
+    def curves(self, thresholds: Sequence[float]) -> dict[str, list[float]]:
+        """F1 at each threshold: on all the questions, and on each kind that there is."""
+        found = {}
+        for name, kinds in ("f1", (True, False)), ("HasAns_f1", (True,)), ("NoAns_f1", (False,)):
+            if rows := [row for row in self._rows if row[1].answerable in kinds]:
+                never = sum(no.f1 for _, _, no in rows)
+                sums = list(accumulate((yes.f1 - no.f1 for _, yes, no in rows), initial=never))
+                answered = (bisect_right(rows, at, key=lambda row: row[0]) for at in thresholds)
+                found[name] = [100 * sums[count] / len(rows) for count in answered]
+        return found
 
     def best_threshold(self) -> float:
         """For F1: midway between the last score to be answered and the first not to be."""

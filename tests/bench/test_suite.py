@@ -113,3 +113,13 @@ def test_one_workload_shares_passages_and_the_other_does_not():
 
 def test_copies_of_the_sample_share_no_passage():
     assert len({r.context for r in stretched(RECORDS, 3)}) == 3 * len({r.context for r in RECORDS})
+
+
+def test_an_ensemble_gets_a_row_after_its_members(qafast, monkeypatch):
+    monkeypatch.setattr(suite, "find_spec", lambda name: None)
+    options = "--model", "qanet", "--ensemble", "max", "--questions", 6, "--rounds", 1, "--json"
+    first, second, both = json.loads(qafast("bench", *options, "--model", "bidaf").out)["rows"]
+    assert both["model"] == "max of qanet, bidaf"
+    assert both["parameters"] == first["parameters"] + second["parameters"]
+    assert both["f1"] > 50
+    assert "two or more" in qafast("bench", *options).err

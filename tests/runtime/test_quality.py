@@ -26,7 +26,7 @@ def f1(reader, records):
 
 @pytest.mark.parametrize("model", ["qanet", "bidaf"])
 def test_it_meets_its_targets_and_the_scores_in_its_manifest(model, squad):
-    scores = evaluate_model(squad / "dev-tune.json", Reader(model))
+    scores = evaluate_model(squad / "dev-tune.json", Reader(model)).scores
     for name, floor in {"f1": 65, "exact": 62, "HasAns_f1": 55, "span_f1": 77}.items():
         assert scores[name] >= floor
         assert scores[name] == pytest.approx(ModelFolder.open(model).manifest.dev[name], abs=0.1)

@@ -3,9 +3,10 @@ import pytest
 from support import MILL, WHO, write_squad
 
 from qafast import InputError
+from qafast.formats.labels import locate
 from qafast.formats.records import Label
 from qafast_train.pack import Pack
-from qafast_train.packing import build_pack, locate
+from qafast_train.packing import build_pack
 from qafast_train.request import load_inputs
 
 

@@ -6,6 +6,7 @@ from qafast.engine import stream
 from qafast.engine.batching import BATCH_TOKENS
 from qafast.engine.decoding import Decoding
 from qafast.engine.family import Job
+from qafast.engine.plan import alone
 from qafast.engine.word_family import WordFamily
 from qafast.errors import InputError
 from qafast.formats.records import Record
@@ -19,7 +20,8 @@ _REPORTED = "exact", "f1", "HasAns_f1", "span_f1", "avna", "threshold"
 
 
 class DevSet:
-    def __init__(self, records: Iterable[Record]) -> None:
+    def __init__(self, records: Iterable[Record], last_only: bool = False) -> None:
+        self.last_only = last_only  # to score a run at its end, and not along the way
         self._records = list(records)
         self._tokenizer = Tokenizer()
         self._jobs: list[stream.Item] = []
@@ -36,7 +38,7 @@ class DevSet:
         text = run.setup.recipe.text
         budget = 2 * BATCH_TOKENS[next(model.parameters()).device.type]
         family = WordFamily(model.infer, self._tokenizer, run.vocabulary, text, budget)
-        predictions = stream.answer(family, self._jobs, Decoding(1, 1, text.answer), threads)
+        predictions = stream.answer(alone(family, Decoding(1, 1, text.answer)), self._jobs, threads)
         sweep = Sweep(zip(self._records, predictions, strict=True))
         threshold = run.setup.untuned_threshold()
         both_kinds = len({bool(record.labels) for record in self._records}) == 2

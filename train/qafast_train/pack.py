@@ -26,6 +26,7 @@ class Source:
     unanswerable: int
     repaired: int
     skipped: int
+    span_only: bool = False  # made from a file that had no unanswerable question
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Pack:
     passages: NDArray[np.int32]  # (questions,)
     spans: NDArray[np.int32]  # (questions, 2): first and last token, or -1 for no answer
     origins: NDArray[np.int32]  # (questions,): indexes of `sources`
-    generic: NDArray[np.bool_]  # (questions,): asked of several passages, so not about just one
+    generic: NDArray[np.bool_]  # (questions,): may have an answer in a passage not its own
 
     def passage(self, index: int) -> NDArray[np.int32]:
         return self.tokens[self.bounds[index] : self.bounds[index + 1]]

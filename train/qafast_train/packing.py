@@ -1,7 +1,6 @@
 """Labelled files -> a pack."""
 
 import logging
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -10,6 +9,7 @@ import numpy as np
 
 from qafast.errors import InputError
 from qafast.files import sha256
+from qafast.formats.labels import locate
 from qafast.formats.records import Label, Record
 from qafast.formats.streams import STANDARD
 from qafast.limits import MAX_QUESTION_CHARACTERS, check_context, check_question
@@ -20,7 +20,6 @@ from qafast.text.words import Words
 from qafast_train.pack import Pack, Source
 
 log = logging.getLogger("qafast")
-_INSIDE_WORD = re.compile(r"\w\w")
 
 
 def build_pack(paths: Sequence[Path]) -> Pack:
@@ -73,6 +72,7 @@ class _Packer:
                 counts["skipped"] += 1
                 continue
             counts.update(questions=1, unanswerable=not record.labels, repaired=moved)
+            counts["span_only"] += record.span_only
             self._questions.append(self._tokenizer.question(question, MAX_QUESTION_CHARACTERS))
             self._rows.append((passage, *span, origin))
         return counts
@@ -85,10 +85,6 @@ class _Packer:
             everything[:, words.KEY] ^ shapes, return_index=True, return_inverse=True
         )
         table = np.array(self._rows, np.int32)
-        wordings = [question[:, words.KEY].tobytes() for question in self._questions]
-        places = Counter(
-            wording for wording, _ in set(zip(wordings, table[:, 0].tolist(), strict=True))
-        )
         return Pack(
             sources=sources,
             words=everything[first],
@@ -98,26 +94,20 @@ class _Packer:
             passages=table[:, 0],
             spans=table[:, 1:3],
             origins=table[:, 3],
-            generic=np.array([places[wording] > 1 for wording in wordings]),
+            generic=np.array(self._generic()),
         )
 
-
-def locate(context: str, label: Label) -> int | None:
-    """Where the label's text starts: at its stated offset, or else at the nearest occurrence.
-
-    An occurrence inside a longer word, as of "12" in "1812", is the last resort.
-    """
-    text, near = label.text.strip(), max(label.start or 0, 0)
-    if label.start is not None and context.startswith(text, near):
-        return near
-
-    def cost(match: re.Match[str]) -> tuple[bool, int]:
-        start, end = match.span()
-        cut = any(at and _INSIDE_WORD.match(context, at - 1) for at in (start, end))
-        return cut, abs(start - near)
-
-    best = min(re.finditer(re.escape(text), context), key=cost, default=None)
-    return best.start() if best else None
+    def _generic(self) -> list[bool]:
+        """Passages are counted in each file: augmenting one asks its questions of new passages."""
+        wordings = [question[:, words.KEY].tobytes() for question in self._questions]
+        asked = list(zip(wordings, self._rows, strict=True))
+        uses = {(wording, origin, passage) for wording, (passage, _, _, origin) in asked}
+        places = Counter((wording, origin) for wording, origin, _ in uses)
+        answered = {wording for wording, (_, first, _, _) in asked if first >= 0}
+        return [
+            places[wording, origin] > 1 or (first < 0 and wording in answered)
+            for wording, (_, first, _, origin) in asked
+        ]
 
 
 def _first_span(
@@ -138,4 +128,6 @@ def _source(name: str, digest: str, counts: Counter[str]) -> Source:
     if not counts["questions"]:
         raise InputError(f"{name}: no question to train on ({counts['skipped']:,} skipped)")
     kinds = "questions", "unanswerable", "repaired", "skipped"
-    return Source(name, digest, *(int(counts[kind]) for kind in kinds))
+    questions, unanswerable, repaired, skipped = (int(counts[kind]) for kind in kinds)
+    span_only = counts["span_only"] == questions
+    return Source(name, digest, questions, unanswerable, repaired, skipped, span_only)

@@ -108,7 +108,7 @@ class Trainer:
                     break
                 if reported is not None and int(done * _REPORTS) > reported:
                     cheap = self._scoring <= _SCORING_SHARE * (progress.seconds - began)
-                    self._report(dev if cheap else None)
+                    self._report(dev if dev and cheap and not dev.last_only else None)
                 reported = int(done * _REPORTS)
                 losses.append(self.learner.step(step.shards, progress.step, done))
                 self._count(step)

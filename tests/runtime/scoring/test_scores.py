@@ -48,7 +48,9 @@ OFFICIAL = {
 @pytest.mark.parametrize("system", OFFICIAL)
 def test_published_predictions_get_their_official_scores(squad, system):
     whole, tune, test = (
-        evaluate_predictions(squad / f"dev-{part}.json", squad / f"published/pred-{system}.json")
+        evaluate_predictions(
+            squad / f"dev-{part}.json", squad / f"published/pred-{system}.json"
+        ).scores
         for part in ("v2.0", "tune", "test")
     )
     found = [whole[name] for name in ("exact", "f1", "HasAns_f1", "NoAns_f1")]
