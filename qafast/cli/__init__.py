@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from qafast.cli import ask, bench, evaluate, export, pack, predict, train
+from qafast.cli import ask, augment, bench, evaluate, export, pack, predict, train
 from qafast.errors import QAFastError
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ for command in (
     ask.ask,
     evaluate.evaluate,
     train.train,
+    augment.augment,
     pack.pack,
     export.export,
     bench.bench,

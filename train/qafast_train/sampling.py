@@ -51,17 +51,20 @@ def _judged(sources: Sequence[Source]) -> NDArray[np.bool_]:
     """Which files teach whether there is an answer.
 
     One with no unanswerable question does not, or the model would learn that its wording means
-    "answerable". But if no file has both kinds, there are no others to learn it from.
+    "answerable". Nor does a file that was made from it, in the same wording. But if no other file
+    has both kinds, there is nothing else to learn it from.
     """
-    mixed = any(0 < source.unanswerable < source.questions for source in sources)
-    return np.array([source.unanswerable > 0 or not mixed for source in sources])
+    doubts = [source.unanswerable > 0 and not source.span_only for source in sources]
+    mixed = any(d and s.unanswerable < s.questions for d, s in zip(doubts, sources, strict=True))
+    return np.array([doubt or not mixed for doubt in doubts])
 
 
 class Sampler:
     def __init__(self, pack: Pack, recipe: Recipe, weights: Sequence[float], seed: int) -> None:
         self.pack, self.recipe, self.seed = pack, recipe, seed
-        self._weights = np.array(weights)[pack.origins]
         judged = _judged(pack.sources)[pack.origins]
+        teaches = judged | (pack.spans[:, 0] >= 0)
+        self._weights = np.array(weights)[pack.origins] * teaches
         self._judged: list[bool] = judged.tolist()
         self._spans: list[list[int]] = pack.spans.tolist()
         self._passages: list[int] = pack.passages.tolist()

@@ -1,0 +1,1 @@
+"""New labelled examples, made from those of a file."""

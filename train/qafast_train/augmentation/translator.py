@@ -1,0 +1,59 @@
+"""A Hugging Face model that translates a batch of sentences."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+import transformers
+
+from qafast.errors import ModelError
+from qafast_train.compute import Compute
+
+
+class Translator:
+    def __init__(self, name: str, prefix: str, compute: Compute) -> None:
+        messages: Any = transformers.logging
+        messages.set_verbosity_error()
+        messages.disable_progress_bar()
+        self._prefix, self._compute = prefix, compute
+        try:
+            self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(
+                name, trust_remote_code=False
+            )
+            model, report = transformers.AutoModelForSeq2SeqLM.from_pretrained(
+                name, trust_remote_code=False, output_loading_info=True, dtype=torch.float32
+            )
+        except (OSError, ValueError) as error:
+            raise ModelError(f"{name}: cannot be loaded: {str(error).splitlines()[0]}") from None
+        if report["missing_keys"]:
+            raise ModelError(f"{name}: is not a whole translation model (weights are missing)")
+        self._model: Any = model.to(compute.device).eval()
+        self._most = min(
+            self._tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", 512)
+        )
+
+    def __call__(self, texts: Sequence[str], beams: int | None = None) -> list[str]:
+        """Gives "" for a text that is blank or too long, or whose translation does not end."""
+        tokens = self._tokenizer([self._prefix + text for text in texts])["input_ids"]
+        rows = [n for n, text in enumerate(texts) if text.strip() and len(tokens[n]) <= self._most]
+        if not rows:
+            return [""] * len(texts)
+        batch = self._tokenizer.pad({"input_ids": [tokens[n] for n in rows]}, return_tensors="pt")
+        before = torch.get_num_threads()
+        torch.set_num_threads(self._compute.threads)
+        try:
+            outputs = self._model.generate(
+                **batch.to(self._compute.device),
+                do_sample=False,
+                num_beams=beams or self._model.generation_config.num_beams,
+                max_new_tokens=min(2 * batch["input_ids"].shape[1] + 10, self._most - 1),
+                forced_eos_token_id=None,  # which would pass off a cut sentence as whole
+            ).tolist()
+        finally:
+            torch.set_num_threads(before)
+        found = {
+            row: self._tokenizer.decode(output, skip_special_tokens=True).strip()
+            for row, output in zip(rows, outputs, strict=True)
+            if self._tokenizer.eos_token_id in output[1:]
+        }
+        return [found.get(row, "") for row in range(len(texts))]
