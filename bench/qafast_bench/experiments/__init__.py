@@ -1,0 +1,1 @@
+"""The two reports' experiments on augmentation and ensembles, for any recipe."""
