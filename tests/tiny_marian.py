@@ -21,6 +21,7 @@ def build_marian(folder):
     tokenizer = _tokenizer(folder)
     out = _fitted(tokenizer, [(english, other) for english, other, _ in TRIPS])
     back = _fitted(tokenizer, [(other, english) for _, other, english in TRIPS])
+    out.generation_config.num_beams = 2  # the other, like T5, names no number
     for code in "fr", "it":
         for name, model in (f"en-{code}", out), (f"{code}-en", back):
             model.save_pretrained(folder / name)
@@ -64,5 +65,4 @@ def _fitted(tokenizer, pairs):
         optimizer.zero_grad()
         model(**batch).loss.backward()
         optimizer.step()
-    model.generation_config.num_beams = 2
     return model

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 from support import MILL, run_without, write_lines
@@ -73,6 +74,13 @@ def test_progress_through_other_models_is_not_taken(qafast, command, tmp_path):
 def test_a_text_that_is_blank_or_too_long_for_the_model_gives_nothing(marian):
     translate = Translator(str(marian[1]).format(code="fr"), "", Compute.choose("cpu", 1))
     assert translate([" ", TRIPS[0][0], "mill " * 100]) == ["", TRIPS[0][1], ""]
+
+
+def test_a_translation_that_never_ends_gives_nothing(marian, tmp_path):
+    folder = shutil.copytree(str(marian[3]).format(code="fr"), tmp_path / "endless")
+    settings = json.loads((folder / "generation_config.json").read_text())
+    (folder / "generation_config.json").write_text(json.dumps({**settings, "min_length": 20}))
+    assert Translator(str(folder), "", Compute.choose("cpu", 1))([TRIPS[0][1]]) == [""]
 
 
 def test_marian_is_the_default_with_the_prefixes_that_two_languages_need():

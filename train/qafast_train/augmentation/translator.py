@@ -39,21 +39,22 @@ class Translator:
         if not rows:
             return [""] * len(texts)
         batch = self._tokenizer.pad({"input_ids": [tokens[n] for n in rows]}, return_tensors="pt")
+        longest = min(2 * batch["input_ids"].shape[1] + 10, self._most - 1)
         before = torch.get_num_threads()
         torch.set_num_threads(self._compute.threads)
         try:
             outputs = self._model.generate(
                 **batch.to(self._compute.device),
                 do_sample=False,
-                num_beams=beams or self._model.generation_config.num_beams,
-                max_new_tokens=min(2 * batch["input_ids"].shape[1] + 10, self._most - 1),
-                forced_eos_token_id=None,  # which would pass off a cut sentence as whole
+                num_beams=beams or self._model.generation_config.num_beams or 1,
+                max_new_tokens=longest,
             ).tolist()
         finally:
             torch.set_num_threads(before)
         found = {
             row: self._tokenizer.decode(output, skip_special_tokens=True).strip()
             for row, output in zip(rows, outputs, strict=True)
-            if self._tokenizer.eos_token_id in output[1:]
+            if self._tokenizer.eos_token_id
+            in output[1:longest]  # an end in the last place is forced
         }
         return [found.get(row, "") for row in range(len(texts))]
