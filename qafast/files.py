@@ -30,10 +30,14 @@ def check_not_input(output: Path, inputs: Iterable[Path]) -> None:
         raise OptionError(f"{output}: is an input, and would be overwritten; choose another output")
 
 
+def is_stream(path: Path) -> bool:
+    """A pipe or a device cannot be replaced, and /dev/stdout may stand for a file that is open."""
+    return path.exists() and (not path.is_file() or path.parent in (Path("/dev"), Path("/dev/fd")))
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    # A pipe or a device cannot be replaced, and /dev/stdout may stand for a file that is open.
-    if path.exists() and (not path.is_file() or path.parent in (Path("/dev"), Path("/dev/fd"))):
+    if is_stream(path):
         with path.open("ab") as file:
             yield file
         return

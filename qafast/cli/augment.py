@@ -49,7 +49,7 @@ def augment(
 ) -> None:
     """Make new training examples from a labelled file."""
     from qafast_train.augmentation.mix import Shares, mix_file
-    from qafast_train.augmentation.routes import PAPER_LANGUAGES, Routes
+    from qafast_train.augmentation.routes import Routes
 
     routes = Routes(forward_model, backward_model, forward_prefix, backward_prefix, beams)
     if method == "mix":
@@ -65,9 +65,7 @@ def augment(
     elif method == "backtranslate":
         if (unanswerable_share, drop_share) != (None, None):
             raise OptionError("--unanswerable-share and --drop-share are for --method mix")
-        if not languages and (forward_model or backward_model):
-            raise OptionError("give the --language that your models translate through")
-        ways = list(map(routes.through, languages or PAPER_LANGUAGES))
+        ways = routes.each(languages)
         with needs_extra("hub"):
             from qafast_train.augmentation.backtranslation import backtranslate_file
             from qafast_train.compute import Compute

@@ -4,7 +4,7 @@ import shutil
 import pytest
 from typer.testing import CliRunner
 
-from qafast import OptionError, Reader
+from qafast import InputError, OptionError, Reader
 from qafast.scoring.evaluation import Gold, evaluate_model
 from qafast_bench import split
 from qafast_bench.experiments import __main__ as command
@@ -27,6 +27,8 @@ def test_it_augments_trains_and_scores_and_then_does_only_what_is_missing(
         options = *data, *size, *languages, "--output", output, *more
         return CliRunner().invoke(command.app, list(map(str, options)), catch_exceptions=False)
 
+    with pytest.raises(InputError, match="neither a GloVe"):  # which must not spoil the folder
+        run("--vectors", "typo")
     printed = run().stdout
     results = json.loads((output / "experiments.json").read_text())
     scores = {name: seeds[0] for name, seeds in results["scores"].items()}

@@ -1,7 +1,10 @@
+from types import SimpleNamespace
+
 import pytest
 import torch
 
 from qafast_train.kernels import additive
+from qafast_train.layers.additive import AdditiveScores
 
 
 @pytest.mark.parametrize("scale", [0.1, 4])
@@ -22,8 +25,9 @@ def test_blocked_scores_and_their_gradients_are_those_of_the_plain_formula(
     torch.testing.assert_close(found, wanted, atol=1e-5, rtol=1e-4)
 
 
-def test_huge_inputs_give_finite_scores_and_gradients():
-    x = torch.tensor([[[-1e4], [0], [1e4]]], requires_grad=True)
-    scores = additive.blocked_scores(x, x, torch.ones(1))
-    assert scores[0].diagonal().tolist() == pytest.approx([-1, 0, 1])
-    assert torch.autograd.grad(scores.sum(), x)[0].isfinite().all()
+@pytest.mark.parametrize("scale", [1, 100])
+def test_the_layer_follows_the_formula_however_large_its_inputs(scale):
+    torch.manual_seed(0)
+    layer, x = AdditiveScores(4, 4, 3), scale * torch.randn(2, 5, 4)
+    plain = torch.tanh(layer.query(x)[:, :, None] + layer.key(x)[:, None]) @ layer.weight[0]
+    torch.testing.assert_close(layer(x, x, SimpleNamespace(bias=0)), plain)

@@ -99,6 +99,8 @@ def test_marian_is_the_default_with_the_prefixes_that_two_languages_need():
         (("--language", "fr,it"), "not a language code"),
         (("--language", "xx", "--forward-prefix", "{language}"), 'no name is known for "xx"'),
         (("--language", "fr", "--drop-share", 0), "are for --method mix"),
+        (("--language", "fr", "--language", "it", "--forward-model", "x"), "same translation"),
+        (("--language", "fr", "--output", "."), "Is a directory"),
         (("--language", "de"), "en-de: cannot be loaded"),
     ],
 )

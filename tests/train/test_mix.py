@@ -10,6 +10,7 @@ from support import MILL, RECORDS, WHO, write_lines
 
 from qafast.formats.records import Label
 from qafast.scoring.evaluation import Gold
+from qafast.scoring.metrics import normalize
 from qafast_bench.workload import SAMPLE
 from qafast_train.augmentation.mix import Shares, mix_file
 from qafast_train.augmentation.removal import without_answers
@@ -18,7 +19,22 @@ from qafast_train.recipe import load_recipe
 from qafast_train.sampling import Sampler
 
 PIECES = [
-    *("Ada", "ADA", "Quill", "the", "a", "18", "1804", "U.S.", "%", "İ", "ß", "SS", "e\u0301"),
+    *(
+        "Ada",
+        "ADA",
+        "Quill",
+        "the",
+        "a",
+        "18",
+        "1804",
+        "U.S.",
+        "US",
+        "%",
+        "İ",
+        "ß",
+        "SS",
+        "e\u0301",
+    ),
     *("😀", "東京", " ", " ", " ", "  ", "\r\n", "\u00a0", ",", "-"),
 ]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
@@ -45,6 +61,8 @@ def test_offsets_are_right_and_no_unanswerable_passage_holds_its_answer(
         if how == "removed":
             assert record.labels == ()
             assert answer.casefold() not in record.context.casefold()
+            if words := normalize(answer):
+                assert f" {' '.join(words)} " not in f" {' '.join(normalize(record.context))} "
             assert Counter(re.findall(r"\w+", record.context)) < Counter(re.findall(r"\w+", old))
         else:
             ((text, start),) = [(label.text, label.start) for label in record.labels]
@@ -62,6 +80,10 @@ def test_offsets_are_right_and_no_unanswerable_passage_holds_its_answer(
         ("We saw the Mill; a mill it is", ["the Mill"], "We saw ; a it is"),
         ("Ada Ada Quill Quill came", ["Ada Quill"], "came"),
         ("Ada Quill, or Quill, came", ["Ada Quill", "Quill"], ", or , came"),
+        ("Of 1,000 men the 1000 stayed", ["1,000"], "Of men the stayed"),
+        ("The U.S. sold to the US", ["U.S."], "The . sold to the"),
+        ("Carrots and apples have vitamin A, as pears have", ["A"], None),
+        ("King of the Hill, or King of Hill", ["King of the Hill"], None),
         ("Ada Quill.", ["Ada Quill"], None),
         ("It rose 5 %", ["%"], None),
     ],
@@ -143,3 +165,9 @@ def test_the_output_trains_and_the_run_opens_again(qafast, tiny, tmp_path):
     for steps in 1, 2:
         command = tiny.train(tmp_path / "run", "--max-steps", steps, data=tmp_path / "new.json")
         assert qafast(*command).status == 0
+
+
+def test_a_question_that_several_files_ask_of_their_own_passages_is_not_lent(tmp_path):
+    rows = ({"question": WHO, "context": f"By {name}.", "answer": name} for name in ("Ada", "Tom"))
+    files = [write_lines(tmp_path / f"{n}.jsonl", [row]) for n, row in enumerate(rows)]
+    assert build_pack(files).generic.all()

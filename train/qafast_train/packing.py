@@ -17,6 +17,7 @@ from qafast.scoring.evaluation import Gold
 from qafast.text import words
 from qafast.text.tokenizer import Tokenizer, Tokens
 from qafast.text.words import Words
+from qafast_train.augmentation.mix import is_mixed
 from qafast_train.pack import Pack, Source
 
 log = logging.getLogger("qafast")
@@ -51,6 +52,7 @@ class _Packer:
         self._titles: dict[str, int] = {}
         self._topics: list[int] = []
         self._questions: list[Words] = []
+        self._mixed: list[bool] = []
         self._rows: list[tuple[int, int, int, int]] = []
 
     def add(self, records: Iterable[Record], origin: int) -> Counter[str]:
@@ -74,6 +76,7 @@ class _Packer:
             counts.update(questions=1, unanswerable=not record.labels, repaired=moved)
             counts["span_only"] += record.span_only
             self._questions.append(self._tokenizer.question(question, MAX_QUESTION_CHARACTERS))
+            self._mixed.append(is_mixed(record))
             self._rows.append((passage, *span, origin))
         return counts
 
@@ -98,15 +101,14 @@ class _Packer:
         )
 
     def _generic(self) -> list[bool]:
-        """Passages are counted in each file: augmenting one asks its questions of new passages."""
+        """What `mix` made is counted apart: it asks each question again, of a changed passage."""
         wordings = [question[:, words.KEY].tobytes() for question in self._questions]
-        asked = list(zip(wordings, self._rows, strict=True))
-        uses = {(wording, origin, passage) for wording, (passage, _, _, origin) in asked}
-        places = Counter((wording, origin) for wording, origin, _ in uses)
-        answered = {wording for wording, (_, first, _, _) in asked if first >= 0}
+        asked = list(zip(wordings, self._mixed, self._rows, strict=True))
+        uses = {(wording, mixed, passage) for wording, mixed, (passage, *_) in asked}
+        places = Counter((wording, mixed) for wording, mixed, _ in uses)
         return [
-            places[wording, origin] > 1 or (first < 0 and wording in answered)
-            for wording, (_, first, _, origin) in asked
+            places[wording, mixed] > 1 or (mixed and first < 0)
+            for wording, mixed, (_, first, *_) in asked
         ]
 
 

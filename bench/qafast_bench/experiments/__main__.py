@@ -16,7 +16,7 @@ from qafast_bench.experiments.design import EXPERIMENTS, systems
 from qafast_bench.experiments.findings import table
 from qafast_bench.experiments.lab import Lab, write_json
 from qafast_bench.experiments.schedule import carry_out
-from qafast_train.augmentation.routes import PAPER_LANGUAGES, Routes
+from qafast_train.augmentation.routes import Routes
 from qafast_train.compute import Compute
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -56,7 +56,7 @@ def experiments(
     if not all(0 < limit < math.inf for limit in (minutes, epochs) if limit is not None):
         raise OptionError("--minutes and --epochs must be more than 0")
     routes = Routes(forward_model, backward_model, forward_prefix, backward_prefix, beams)
-    codes = sorted({routes.through(language).language for language in languages or PAPER_LANGUAGES})
+    codes = sorted(route.language for route in routes.each(languages))
     chosen = {name: systems(name, codes) for name in names or EXPERIMENTS}
     next(iter(Gold(dev)))  # before hours are spent
     lab = Lab(output, inputs, dev, recipe, vectors, minutes, epochs, routes, questions, device)

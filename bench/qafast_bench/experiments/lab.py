@@ -24,6 +24,11 @@ from qafast_train.request import Request
 from qafast_train.trainer import Budget, train
 
 _SETTINGS_FILE = "settings.json"
+_USED_BY = {  # a setting may change until there is work that rests on it
+    "inputs": "data/*",
+    **dict.fromkeys(["translation", "questions"], "scores/bt-*.json"),
+    **dict.fromkeys(["dev", "recipe", "minutes", "epochs", "vectors"], "*/run.json"),
+}
 
 
 @dataclass(frozen=True)
@@ -42,15 +47,16 @@ class Lab:
     def open(self) -> None:
         """Refuses a folder that holds the work of other settings."""
         asked, path = self.settings(), self.folder / _SETTINGS_FILE
-        if not path.exists():
-            if self.folder.exists() and any(self.folder.iterdir()):
-                raise OptionError(f"{self.folder}: not empty; choose another --output")
-            write_json(path, asked)
-        stored = _read_json(path)
-        if changed := [name for name in asked if asked[name] != stored.get(name)]:
-            raise OptionError(
-                f"{path}: these differ: {', '.join(changed)}; choose another --output"
-            )
+        if path.exists():
+            stored = _read_json(path)
+            used = (name for name, work in _USED_BY.items() if any(self.folder.glob(work)))
+            if changed := [name for name in used if asked[name] != stored.get(name)]:
+                raise OptionError(
+                    f"{path}: these differ: {', '.join(changed)}; choose another --output"
+                )
+        elif self.folder.exists() and any(self.folder.iterdir()):
+            raise OptionError(f"{self.folder}: not empty; choose another --output")
+        write_json(path, asked)
 
     def settings(self) -> Any:
         found = {

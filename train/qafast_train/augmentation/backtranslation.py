@@ -51,7 +51,7 @@ def backtranslate_file(
     watcher: Watcher = lambda done, status: None,
 ) -> Backtranslated:
     """Every language gets the same questions. Call it again to resume."""
-    routes, compute = list(dict.fromkeys(routes)), compute or Compute.choose()
+    compute = compute or Compute.choose()
     if not routes or batch_size < 1:
         raise OptionError("give one language or more, and a batch size of 1 or more")
     with journal_beside(output) as journal, create_output(output, source) as file:

@@ -7,6 +7,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from qafast.errors import InputError
+from qafast.files import is_stream
+from qafast.formats.streams import STANDARD
 from qafast_train.augmentation.routes import Route
 
 _TABLE = "CREATE TABLE IF NOT EXISTS trips (route, question, result, PRIMARY KEY (route, question))"
@@ -35,7 +37,7 @@ class Journal:
 @contextmanager
 def journal_beside(output: Path) -> Iterator[Journal]:
     """It is deleted when the block ends well. A pipe has no place beside it, and cannot resume."""
-    on_disk = output != Path("-") and output.absolute().parts[1:2] != ("dev",)
+    on_disk = output != STANDARD and not is_stream(output)
     path, needed = output.with_name(f"{output.name}.progress") if on_disk else None, True
     if path:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -14,6 +14,7 @@ from qafast.limits import MAX_CONTEXT_CHARACTERS
 from qafast_train.augmentation.examples import Examples, create_output
 from qafast_train.augmentation.removal import without_answers
 
+_REMOVED, _APPENDED = "-mix-removed", "-mix-appended"
 _DRAWS = 20  # to find a passage to append
 
 
@@ -63,6 +64,10 @@ def mix_file(
     return Mixed(counts["removed"], counts["appended"], skipped, examples.unreadable)
 
 
+def is_mixed(record: Record) -> bool:
+    return any(mark in str(record.id) for mark in (_REMOVED, _APPENDED))
+
+
 class Mixer:
     def __init__(self, records: list[Record], shares: Shares, seed: int) -> None:
         self._shares, self._rng = shares, random.Random(f"mix {seed}")
@@ -73,10 +78,10 @@ class Mixer:
         answers = [label.text for label in record.labels or ()]
         if self._rng.random() < self._shares.unanswerable:
             context = without_answers(record.context, answers, self._shares.drop, self._rng)
-            record = replace(record, id=f"{record.id}-mix-removed", labels=())
+            record = replace(record, id=f"{record.id}{_REMOVED}", labels=())
         else:
             context = self._appended(record.context, answers)
-            record = replace(record, id=f"{record.id}-mix-appended")
+            record = replace(record, id=f"{record.id}{_APPENDED}")
         return replace(record, context=context, span_only=self._span_only) if context else None
 
     def _appended(self, context: str, answers: list[str]) -> str | None:

@@ -2,53 +2,65 @@
 
 import random
 import re
-from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate, groupby
+
+from qafast.scoring.metrics import normalize
 
 _WORD = re.compile(r"(\w+)")
 _ARTICLES = "a", "an", "the"
 _PASSES = 8  # taking words out can join others into the answer once more
+_MOST_HOSTS = 3  # words that may go for holding the answer, as "1990s" holds "1990"
 
 
 def without_answers(
     context: str, answers: Sequence[str], drop: float, rng: random.Random
 ) -> str | None:
-    """Also drops a share of the other words. None where that leaves nothing, or the answer."""
+    """Also drops a share of the other words. None where the passage would be left in ruins."""
     parts = _WORD.split(context)  # gap, word, gap, ... gap
     words = [word.casefold() for word in parts[1::2]]
     phrases = [phrase for answer in answers for phrase in _phrases(answer)]
-    kept = _clean(words, list(range(len(words))), phrases)
+    others = _clean(words, list(range(len(words))), phrases)
+    short = {phrase[0] for phrase in phrases if len(phrase) == 1}
+    kept = [place for place in others if not any(word in words[place] for word in short)]
+    if len(others) - len(kept) > _MOST_HOSTS:
+        return None
     dropped = set(rng.sample(kept, round(drop * len(kept))))
     kept = _clean(words, [place for place in kept if place not in dropped], phrases)
     text = _joined(parts, set(kept))
-    folded = text.casefold()  # an answer such as "%" has no word to take out
-    return text if kept and not any(answer.casefold() in folded for answer in answers) else None
+    return text if kept and not _holds(text, answers) else None
 
 
-def _phrases(answer: str) -> list[str]:
-    """Without punctuation, and then without a first article, which the scores ignore too."""
+def _phrases(answer: str) -> list[list[str]]:
+    """Its words, with and without a first article."""
     words = [word.casefold() for word in _WORD.findall(answer)]
     forms = [words, words[1:]] if words and words[0] in _ARTICLES else [words]
-    return [" ".join(form) for form in forms if form]
+    return [form for form in forms if form]
 
 
-def _clean(words: list[str], kept: list[int], phrases: list[str]) -> list[int]:
-    """A word goes whole even where the answer is only a part of it, as "1990" is of "1990s"."""
+def _clean(words: list[str], kept: list[int], phrases: list[list[str]]) -> list[int]:
+    """Takes out each run of whole words that has a phrase's letters: "U.S." for "US"."""
     for _ in range(_PASSES):
         left = [words[place] for place in kept]
-        text, gone = " ".join(left), set[int]()
-        if not any(phrase in text for phrase in phrases):
-            return kept
-        ends = list(accumulate(len(word) + 1 for word in left))
-        for phrase in phrases:
-            start = text.find(phrase)
+        text, gone = "".join(left), set[int]()
+        bounds = {at: number for number, at in enumerate(accumulate(map(len, left), initial=0))}
+        for letters in map("".join, phrases):
+            start = text.find(letters)
             while start >= 0:
-                stop = start + len(phrase)
-                gone.update(range(bisect_right(ends, start), bisect_right(ends, stop - 1) + 1))
-                start = text.find(phrase, stop)
+                if start in bounds and start + len(letters) in bounds:
+                    gone.update(range(bounds[start], bounds[start + len(letters)]))
+                start = text.find(letters, start + 1)
+        if not gone:
+            return kept
         kept = [place for number, place in enumerate(kept) if number not in gone]
     return []
+
+
+def _holds(text: str, answers: Sequence[str]) -> bool:
+    """To the letter, as "%" may be left, or as the scores compare them."""
+    folded, scored = text.casefold(), f" {' '.join(normalize(text))} "
+    forms = (f" {' '.join(words)} " for words in map(normalize, answers) if words)
+    return any(a.casefold() in folded for a in answers) or any(form in scored for form in forms)
 
 
 def _joined(parts: list[str], kept: set[int]) -> str:

@@ -1,6 +1,7 @@
 """Which models take a question to another language and back."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -36,6 +37,18 @@ class Routes:
     forward_prefix: str | None = None
     backward_prefix: str | None = None
     beams: int | None = None  # the model's own
+
+    def each(self, languages: Sequence[str] | None) -> list[Route]:
+        """With no languages, Marian goes through the report's seven."""
+        if not languages and (self.forward_model or self.backward_model):
+            raise OptionError("give the --language that your models translate through")
+        routes = list(dict.fromkeys(map(self.through, languages or PAPER_LANGUAGES)))
+        if len({route.forward for route in routes}) < len(routes):
+            raise OptionError(
+                "every language would get the same translation; put {code} or {language} in the "
+                "forward model's name or prefix"
+            )
+        return routes
 
     def through(self, language: str) -> Route:
         codes = {name.lower(): code for code, name in _NAMES.items()}

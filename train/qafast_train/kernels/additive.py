@@ -10,14 +10,20 @@ import torch
 from torch import Tensor
 
 _BLOCK = 250_000  # numbers
-_LARGEST = 20  # of a query or a key, far past where tanh is flat; products then fit in fp32
+_LARGEST = 20  # of a query or a key, for the products to fit in fp32
+
+
+def can_block(queries: Tensor, keys: Tensor) -> bool:
+    if not queries.is_cpu or torch.jit.is_tracing() or queries.shape[1] == 1:
+        return False
+    return all(x.abs().max() <= _LARGEST for x in (queries, keys))
 
 
 def blocked_scores(queries: Tensor, keys: Tensor, weight: Tensor) -> Tensor:
     """weight . tanh(query + key), as (rows, queries, keys)."""
     with torch.autocast("cpu", enabled=False):
         # tanh(q + k) = 1 - 2 / (1 + exp(2q) exp(2k)), so no pair needs a slow function.
-        a, b = (torch.exp(2 * x.float().clamp(-_LARGEST, _LARGEST)) for x in (queries, keys))
+        a, b = (torch.exp(2 * x.float()) for x in (queries, keys))
         pairs: Any = _Reciprocals
         scores: Tensor = weight.sum() - 2 * pairs.apply(a, b, weight)
     return scores

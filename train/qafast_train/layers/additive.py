@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from qafast_train.kernels.additive import blocked_scores
+from qafast_train.kernels.additive import blocked_scores, can_block
 from qafast_train.layers.dropout import Dropout
 from qafast_train.layers.masking import Mask
 from qafast_train.layers.recurrent import BiLSTM
@@ -25,7 +25,7 @@ class AdditiveScores(nn.Module):
     def forward(self, queries: Tensor, keys: Tensor, mask: Mask) -> Tensor:
         """Masked logits, (rows, queries, keys)."""
         query, key = self.query(queries), self.key(keys)
-        if query.is_cpu and not torch.jit.is_tracing() and query.shape[1] > 1:
+        if can_block(query, key):
             return blocked_scores(query, key, self.weight[0]) + mask.bias
         query = query.transpose(1, 2)[:, :, :, None]  # (rows, hidden, queries, 1)
         key = key.transpose(1, 2)[:, :, None, :]
