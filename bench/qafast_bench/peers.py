@@ -16,11 +16,12 @@ from numpy.typing import NDArray
 from qafast.engine.decoding import Decoding
 from qafast.engine.plan import alone
 from qafast.engine.session import Session
-from qafast.errors import DeviceError, ModelError
+from qafast.errors import DeviceError
 from qafast.formats.records import Record
 from qafast_bench.contestant import Answerer, Contestant, answerer
 from qafast_bench.peer_family import INPUTS, Network, PeerFamily
 from qafast_bench.peer_graphs import Logits, write_graphs
+from qafast_train.hub import load_pretrained
 
 log = logging.getLogger("qafast")
 _DECODING = Decoding(threshold=0.5, top_k=1, max_answer_tokens=30)
@@ -50,20 +51,10 @@ def peer_contestants(
 class _Peer:
     def __init__(self, name: str, device: str, threads: int) -> None:
         self.name, self.device, self.threads = name, device, threads
-        messages: Any = transformers.logging
-        messages.set_verbosity_error()
-        messages.disable_progress_bar()
-        try:
-            self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(
-                name, trust_remote_code=False
-            )
-            model, report = transformers.AutoModelForQuestionAnswering.from_pretrained(
-                name, trust_remote_code=False, output_loading_info=True, dtype=torch.float32
-            )
-        except (OSError, ValueError) as error:
-            raise ModelError(f"{name}: cannot be loaded: {str(error).splitlines()[0]}") from None
-        if report["missing_keys"]:
-            raise ModelError(f"{name}: is not trained to answer questions (it has no span head)")
+        kind = transformers.AutoModelForQuestionAnswering
+        self.tokenizer, model = load_pretrained(
+            name, kind, "answer questions (it has no span head)"
+        )
         self.tokenizer.backend_tokenizer.no_padding()
         self.tokenizer.backend_tokenizer.no_truncation()
         typed = getattr(model.config, "type_vocab_size", 1) > 1

@@ -1,33 +1,19 @@
 """A Hugging Face model that translates a batch of sentences."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 import transformers
 
-from qafast.errors import ModelError
 from qafast_train.compute import Compute
+from qafast_train.hub import load_pretrained
 
 
 class Translator:
     def __init__(self, name: str, prefix: str, compute: Compute) -> None:
-        messages: Any = transformers.logging
-        messages.set_verbosity_error()
-        messages.disable_progress_bar()
-        self._prefix, self._compute = prefix, compute
-        try:
-            self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(
-                name, trust_remote_code=False
-            )
-            model, report = transformers.AutoModelForSeq2SeqLM.from_pretrained(
-                name, trust_remote_code=False, output_loading_info=True, dtype=torch.float32
-            )
-        except (OSError, ValueError) as error:
-            raise ModelError(f"{name}: cannot be loaded: {str(error).splitlines()[0]}") from None
-        if report["missing_keys"]:
-            raise ModelError(f"{name}: is not a whole translation model (weights are missing)")
-        self._model: Any = model.to(compute.device).eval()
+        kind, task = transformers.AutoModelForSeq2SeqLM, "translate (weights are missing)"
+        self._tokenizer, model = load_pretrained(name, kind, task)
+        self._model, self._prefix, self._compute = model.to(compute.device), prefix, compute
         self._most = min(
             self._tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", 512)
         )
