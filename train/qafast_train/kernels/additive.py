@@ -14,7 +14,8 @@ _LARGEST = 20  # of a query or a key, for the products to fit in fp32
 
 
 def can_block(queries: Tensor, keys: Tensor) -> bool:
-    if not queries.is_cpu or torch.jit.is_tracing() or queries.shape[1] == 1:
+    jit: Any = torch.jit
+    if not queries.is_cpu or jit.is_tracing() or queries.shape[1] == 1:
         return False
     return all(x.abs().max() <= _LARGEST for x in (queries, keys))
 
