@@ -31,6 +31,7 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 log = logging.getLogger("qafast")
 _SCORES = "exact", "f1", "HasAns_f1", "avna", "span_f1"
 _TIMED_QUESTIONS = 60
+TIMED_ROUNDS = 7  # in the first two, an LSTM still meets new shapes and makes kernels for them
 
 
 @app.command()
@@ -80,7 +81,9 @@ def compare(
 
 def _table(names: Sequence[str], outcomes: Sequence[Outcome], dev: Path, threads: int) -> str:
     """Speed does not depend on the weights, so it is measured last, for all in one run."""
-    speeds = bench(names, source=dev, questions=_TIMED_QUESTIONS, threads=threads)
+    speeds = bench(
+        names, source=dev, questions=_TIMED_QUESTIONS, rounds=TIMED_ROUNDS, threads=threads
+    )
     titles = "EM", "F1", "HasAns F1", "AvNA", "Span F1", "Examples", "Training/s", "Questions/s"
     lines = [["Recipe", *titles, "Trained on"], ["---"] * (len(titles) + 2)]
     for outcome, row in zip(outcomes, speeds.rows, strict=False):

@@ -14,6 +14,7 @@ from qafast_train.recipe import load_recipe
 
 def test_it_trains_scores_and_tabulates_and_then_trains_no_more(tiny, tmp_path, monkeypatch):
     monkeypatch.setattr(suite, "ROUND_SECONDS", 0)
+    monkeypatch.setattr(compare, "TIMED_ROUNDS", 1)
     runs, results = tmp_path / "runs", tmp_path / "results"
     recipe = Path(shutil.copy(tiny.shrunk("bidaf"), tmp_path))
 
