@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -24,6 +25,7 @@ from qafast_train.sampling import Group, Sampler
 
 Timer = Callable[[float], float]  # runs for at least some seconds, and gives a rate
 _EPOCH_ROWS = 2000  # a small pack is repeated, so that its batches are full and of like length
+_MOST_WARM_STEPS = 8
 _PASSAGES = {"cpu": 24, "cuda": 2000}
 
 
@@ -103,5 +105,14 @@ def _training_timer(learner: Learner, feeder: Feeder, groups: list[Group]) -> Ti
             loss.cpu()  # waits for a GPU
             return steps * rows / (time.perf_counter() - started)
 
-    rate(0, 4 if feeder.compute.cuda_graphs else 1)  # past the making of kernels and graphs
+    first = rate(0, 4 if feeder.compute.cuda_graphs else 1)  # makes the kernels and graphs
+    _warm_up(partial(rate, 0), first)
     return rate
+
+
+def _warm_up(step: Callable[[], float], rate: float) -> None:
+    """Steps until the rate stops rising. While the heap grows, page faults can halve it."""
+    for _ in range(_MOST_WARM_STEPS):
+        before, rate = rate, step()
+        if rate < 1.05 * before:
+            return
