@@ -48,13 +48,13 @@ class Reader:
         self.threads = thread_count(threads)
         self._threads_asked = threads
         folders = list(map(ModelFolder.open, names))
-        self._names = [
+        self.models = [
             name if name in bundled_models() else folder.path.resolve()
             for name, folder in zip(names, folders, strict=True)
         ]
         own = mean_threshold(folder.manifest for folder in folders)
         self.threshold = check_threshold(own if threshold is None else threshold)
-        self._loader = Loader(folders, device)
+        self._loader = Loader(folders, device, self.threads)
         self._loaded = os.getpid(), self._load()
 
     def ask(
@@ -92,15 +92,20 @@ class Reader:
         if errors not in ("raise", "yield"):
             raise OptionError(f'errors must be "raise" or "yield", not {errors!r}')
         try:
-            items = map(_job, pairs)
+            items = map(as_item, pairs)
         except TypeError:
             raise InputError(f"pairs must be iterable, not {type(pairs).__name__}") from None
+        threshold = self.threshold if threshold is None else threshold
+        plan = planner(self.members, self.ensemble, threshold, top_k, max_answer_tokens)
+        predictions = stream.answer(plan, items, self.threads)
+        return raising(predictions) if errors == "raise" else predictions
+
+    @property
+    def members(self) -> list[Member]:
+        """The loaded models, for qafast's own integrations."""
         if self._loaded[0] != os.getpid():  # a lock that was held at the fork stays held
             self._loaded = os.getpid(), self._load()
-        threshold = self.threshold if threshold is None else threshold
-        plan = planner(self._loaded[1], self.ensemble, threshold, top_k, max_answer_tokens)
-        predictions = stream.answer(plan, items, self.threads)
-        return _raising(predictions) if errors == "raise" else predictions
+        return self._loaded[1]
 
     def __reduce__(self) -> tuple[Any, ...]:
         again = partial(
@@ -110,7 +115,7 @@ class Reader:
             threads=self._threads_asked,
             threshold=self.threshold,
         )
-        return again, (self._names,)
+        return again, (self.models,)
 
     def _load(self) -> list[Member]:
         return self._loader.members(self._loader.sessions())
@@ -127,7 +132,8 @@ def _names(model: object) -> list[str | Path]:
     return names
 
 
-def _job(pair: Any) -> stream.Item:
+def as_item(pair: Any) -> stream.Item:
+    """A checked job, or else what is wrong with the pair."""
     try:
         if isinstance(pair, str | Mapping | Set):
             raise TypeError  # it might unpack: into two characters, two keys, or in either order
@@ -142,7 +148,7 @@ def _job(pair: Any) -> stream.Item:
         return error
 
 
-def _raising(predictions: Generator[Prediction, None, None]) -> Generator[Prediction, None, None]:
+def raising(predictions: Generator[Prediction, None, None]) -> Generator[Prediction, None, None]:
     with closing(predictions):
         for prediction in predictions:
             if prediction.error:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from huggingface_hub import hf_hub_download
 from hypothesis import settings
 from support import ROOT
 from tiny import Tiny
@@ -14,6 +15,8 @@ from qafast import Reader
 from qafast.cli import main
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # torch's threads only slow such small models
+os.environ.update(HAYSTACK_TELEMETRY_ENABLED="False", RAY_USAGE_STATS_ENABLED="0")
+os.environ.pop("QAFAST_API_KEY", None)
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
 
@@ -62,6 +65,42 @@ def marian(tmp_path_factory):
     from tiny_marian import build_marian  # which loads torch
 
     return build_marian(tmp_path_factory.mktemp("marian"))
+
+
+@pytest.fixture(scope="session")
+def hub_model(tmp_path_factory):
+    """A tiny RoBERTa with random weights, as transformers saves it."""
+    from tiny_hub import save_model
+
+    return save_model(tmp_path_factory.mktemp("hub") / "tiny", "roberta")
+
+
+@pytest.fixture(scope="session")
+def subword_folder(hub_model, tmp_path_factory):
+    from qafast_export.hub.exporter import export_hub_model
+
+    folder = tmp_path_factory.mktemp("subwords")
+    export_hub_model(hub_model, folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tinyroberta():
+    """The model's name, where it can be downloaded."""
+    name = "deepset/tinyroberta-squad2"
+    try:
+        hf_hub_download(name, "config.json")
+    except OSError:
+        pytest.skip(f"needs to download {name}")
+    return name
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """Where `pipeline` keeps its exports, in this process and in those that it starts."""
+    monkeypatch.setenv("HF_ASSETS_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache" / "qafast" / "models" / "default"
 
 
 @pytest.fixture(scope="module")

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,12 @@ EXAMPLE = ROOT / "examples" / "dev.json"
 
 MILL = "The mill was built by Ada Quill in 1804."
 WHO, WHEN = "Who built the mill?", "When was the mill built?"
+
+AWKWARD = [
+    *("😀", "👩‍🔬", "e\u0301", "東京", "İ", "ß", "ﬁ", "\ud800", "\0", "\x1c", "\x85"),
+    *("\r\n", "\t", "\u00a0", "\u200b", "\ufeff", "\u2028", "   ", " "),
+    *("mill", "Ada", "don't", "1804", ".", "(", "“", "-", "x" * 60),
+]
 
 RECORDS = list(Questions(SAMPLE, labelled=True))
 PAIRS = [(record.question, record.context) for record in RECORDS]
@@ -61,6 +68,13 @@ def run_bare(module, *arguments):
     runtime = "msgspec onnxruntime rich spacy Stemmer typer"
     extras = "matplotlib onnx safetensors tensorboard transformers"
     return run_without(f"{runtime} {extras}", module, *arguments)
+
+
+def run_examples(page):
+    """Runs a docs page's Python blocks as one program."""
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+    assert "assert" in "".join(blocks)
+    exec("\n".join(blocks), {})
 
 
 def spans(prediction):

@@ -31,7 +31,7 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 log = logging.getLogger("qafast")
 _SCORES = "exact", "f1", "HasAns_f1", "avna", "span_f1"
 _TIMED_QUESTIONS = 60
-TIMED_ROUNDS = 5
+TIMED_ROUNDS = 7
 
 
 @app.command()

@@ -10,9 +10,8 @@ from statistics import harmonic_mean
 from qafast.engine import stream
 from qafast.engine.ensemble import mean_threshold, planner
 from qafast.engine.family import Job
-from qafast.engine.members import Loader
+from qafast.engine.members import Loader, Network
 from qafast.engine.plan import Planner
-from qafast.engine.word_family import Network
 from qafast.formats.records import Record
 from qafast.limits import check_context, check_question
 from qafast.prediction import Prediction

@@ -4,7 +4,6 @@ import json
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from statistics import median, quantiles
 
 from qafast.engine.folder import WEIGHTS_FILE, ModelFolder
@@ -40,13 +39,13 @@ class Entry:
         threads: int,
         ensemble: str = "average",
     ) -> "Entry":
-        loader = Loader(folders, device)
+        loader = Loader(folders, device, threads)
         networks = loader.sessions()
         contestant = Contestant.of_networks(name, "qafast", networks, loader, threads, ensemble)
         row = Row(name, contestant.runtime, contestant.settings)
         row.dev_f1 = folders[0].manifest.dev.get("f1") if len(folders) == 1 else None
         row.trained = all(folder.manifest.training.get("steps") != 0 for folder in folders)
-        row.parameters = sum(_count_weights(folder.path / WEIGHTS_FILE) for folder in folders)
+        row.parameters = sum(map(_count_weights, folders))
         return cls(row, contestant, folders, ensemble)
 
     def score(self, workload: Workload) -> None:
@@ -94,8 +93,9 @@ def _p99(values: list[float]) -> float:
     return quantiles(values, n=100, method="inclusive")[98]
 
 
-def _count_weights(path: Path) -> int:
-    """From the file's JSON header, since the base install has no safetensors."""
-    with path.open("rb") as file:
+def _count_weights(folder: ModelFolder) -> int:
+    if WEIGHTS_FILE not in folder.manifest.sha256:
+        return folder.framing().parameters
+    with (folder.path / WEIGHTS_FILE).open("rb") as file:  # the base install has no safetensors
         header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
     return sum(math.prod(tensor["shape"]) for tensor in header.values() if "shape" in tensor)

@@ -10,18 +10,18 @@ from typing import Any
 
 import numpy as np
 import torch
-import transformers
 from numpy.typing import NDArray
 
 from qafast.engine.decoding import Decoding
 from qafast.engine.plan import alone
 from qafast.engine.session import Session
+from qafast.engine.subword_family import SubwordFamily
+from qafast.engine.transformer import Network, Transformer
 from qafast.errors import DeviceError
 from qafast.formats.records import Record
 from qafast_bench.contestant import Answerer, Contestant, answerer
-from qafast_bench.peer_family import INPUTS, Network, PeerFamily
-from qafast_bench.peer_graphs import Logits, write_graphs
-from qafast_train.hub import load_pretrained
+from qafast_export.hub.graphs import fuse, quantize, trace
+from qafast_export.hub.model import HubModel
 
 log = logging.getLogger("qafast")
 _DECODING = Decoding(threshold=0.5, top_k=1, max_answer_tokens=30)
@@ -41,7 +41,7 @@ def peer_contestants(
     contestants = []
     with TemporaryDirectory() as folder:
         log.info(f"Exporting {name}")
-        for precision, graphs in write_graphs(peer.model, Path(folder), device).items():
+        for precision, graphs in peer.graphs(Path(folder)).items():
             forms = {form: partial(Session, path, device) for form, path in graphs.items()}
             contestants.append(peer.fastest(f"ONNX Runtime {precision}", forms, trial))
     peer.model.to(device)
@@ -51,22 +51,27 @@ def peer_contestants(
 class _Peer:
     def __init__(self, name: str, device: str, threads: int) -> None:
         self.name, self.device, self.threads = name, device, threads
-        kind = transformers.AutoModelForQuestionAnswering
-        self.tokenizer, model = load_pretrained(
-            name, kind, "answer questions (it has no span head)"
-        )
-        self.tokenizer.backend_tokenizer.no_padding()
-        self.tokenizer.backend_tokenizer.no_truncation()
-        typed = getattr(model.config, "type_vocab_size", 1) > 1
-        self.model = Logits(model, list(INPUTS)[: 3 if typed else 2]).eval()
+        self.model = HubModel(name)
+
+    def graphs(self, folder: Path) -> dict[str, dict[str, Path]]:
+        """By precision and form."""
+        plain = trace(self.model, folder / "plain")
+        forms = {
+            "plain": plain,
+            "fused": fuse(plain, folder / "fused", skip_norm=True),
+            "partly fused": fuse(plain, folder / "partly fused"),
+        }
+        if self.device != "cpu":
+            return {"fp32": forms}
+        int8 = {form: quantize(graph, folder / f"{form} int8") for form, graph in forms.items()}
+        return {"fp32": forms, "int8": int8}
 
     def in_pytorch(self, threads: int) -> Network:
         def run(arrays: Sequence[NDArray[Any]]) -> list[NDArray[np.float32]]:
             torch.set_num_threads(threads)
-            with torch.inference_mode():
-                logits = self.model(*(torch.from_numpy(array).to(self.device) for array in arrays))
+            logits = self.model.infer(arrays)
             torch.set_num_threads(1)  # what the other rows run with
-            return [part.cpu().numpy() for part in logits]
+            return logits
 
         return run
 
@@ -98,6 +103,6 @@ class _Peer:
                     )
 
     def _answerer(self, network: Network, budget: int, workers: int) -> Answerer:
-        tokenizer, padding = self.tokenizer.backend_tokenizer, self.tokenizer.pad_token_id or 0
-        family = PeerFamily(network, self.model.inputs, tokenizer, padding, budget)
-        return answerer(alone(family, _DECODING), workers)
+        model = self.model
+        transformer = Transformer(network, model.tokenizer, model.framing, budget)
+        return answerer(alone(SubwordFamily(transformer, model.lengths), _DECODING), workers)

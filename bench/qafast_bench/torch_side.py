@@ -37,7 +37,7 @@ def equipped(
     with compute.workers() as pool:
         speed = ModelSpeed(pack_records(labelled), compute, pool)
         for entry in entries:
-            if len(entry.folders) == 1:
+            if len(entry.folders) == 1 and WEIGHTS_FILE in entry.folders[0].manifest.sha256:
                 _equip(entry, entry.folders[0], speed)
         yield compute.hardware
 

@@ -4,21 +4,19 @@ import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-import msgspec
 import safetensors.torch
 
 from qafast.engine import folder
 from qafast.engine.folder import Manifest
 from qafast.engine.session import Session
-from qafast.errors import ModelError, OptionError
-from qafast.files import sha256
+from qafast.errors import ModelError
 from qafast.text.batch import Batch
 from qafast.text.vocabulary import Vocabulary
 from qafast.text.windows import Lengths
 from qafast_export.graph import build_graph, store_as_half
+from qafast_export.output import check_output, checksums, drafting, publish
 from qafast_export.verification import Probe, compare
 from qafast_train.models.base import Model
 from qafast_train.recipe import Recipe
@@ -51,8 +49,7 @@ def export_run(source: Path, output: Path, half: bool = False) -> float:
 def export_model(
     model: Model, vocabulary: Vocabulary, card: Card, output: Path, half: bool = False
 ) -> float:
-    if output.exists() and any(output.iterdir()) and not (output / folder.MANIFEST_FILE).exists():
-        raise OptionError(f"{output}: not empty, and not a model folder; choose another --output")
+    check_output(output)
     weights = model.eval().state_dict()
     if half:
         weights = {name: weight.half() for name, weight in weights.items()}
@@ -60,20 +57,12 @@ def export_model(
     probe = Probe(vocabulary, card.recipe.text)
     graph = build_graph(model, probe.batch(probe.cases[0]))
 
-    output = output.resolve()
-    nearby = next(parent for parent in output.parents if parent.exists())
-    with TemporaryDirectory(prefix=".qafast-", dir=output if output.exists() else nearby) as name:
-        draft = Path(name)
+    with drafting(output) as draft:
         (draft / folder.GRAPH_FILE).write_bytes(store_as_half(graph) if half else graph)
         difference = compare(Session(draft / folder.GRAPH_FILE), model.infer, probe)
         (draft / folder.WEIGHTS_FILE).write_bytes(safetensors.torch.save(weights))
         vocabulary.save(draft)
-        manifest = msgspec.json.encode(_manifest(card, draft))
-        (draft / folder.MANIFEST_FILE).write_bytes(msgspec.json.format(manifest) + b"\n")
-        # File by file, so that whatever else the user keeps in the folder stays.
-        output.mkdir(parents=True, exist_ok=True)
-        for file in (folder.MANIFEST_FILE, *folder.DATA_FILES):
-            (draft / file).replace(output / file)
+        publish(draft, output, _manifest(card, draft))
     return difference
 
 
@@ -100,12 +89,12 @@ def _card(run: Run, progress: Progress) -> Card:
 def _manifest(card: Card, files: Path) -> Manifest:
     text = card.recipe.text
     return Manifest(
-        format=folder.FORMAT,
+        format=folder.FORMATS["words"],
         family="words",
         features=list(Batch._fields),
         lengths=Lengths(text.window, text.overlap, text.question, text.answer),
         threshold=card.threshold,
         dev=card.dev,
         training={"recipe": card.recipe, **card.training},
-        sha256={name: sha256(files / name) for name in folder.DATA_FILES},
+        sha256=checksums(files, "words"),
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 BATCH_TOKENS = {"cpu": 1024, "cuda": 65_536}  # on a CPU, what stays in its cache
+TRANSFORMER_BATCH_TOKENS = {"cpu": 1, "cuda": 16_384}  # 1 means one unpadded window a call
 
 
 def batches(lengths: Sequence[int], rows: Sequence[int], budget: int) -> Iterator[list[int]]:

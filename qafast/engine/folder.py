@@ -8,15 +8,21 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from qafast.engine.transformer import Framing
 from qafast.errors import ModelError
 from qafast.files import check_format, sha256
+from qafast.text.subwords import SubwordTokenizer
 from qafast.text.vocabulary import BUNDLED_TABLE, VECTORS_FILE, WORDS_FILE, Vocabulary
 from qafast.text.windows import Lengths
 
-FORMAT = 1
+FORMATS = {"words": 1, "subwords": 2}  # a folder has the oldest that holds its family
 BUNDLED = BUNDLED_TABLE.parent
 MANIFEST_FILE, GRAPH_FILE, WEIGHTS_FILE = "model.json", "model.onnx", "weights.safetensors"
-DATA_FILES = GRAPH_FILE, WEIGHTS_FILE, WORDS_FILE, VECTORS_FILE
+TENSORS_FILE, TOKENIZER_FILE, FRAMING_FILE = "model.onnx.data", "tokenizer.json", "framing.json"
+DATA_FILES = {
+    "words": (GRAPH_FILE, WEIGHTS_FILE, WORDS_FILE, VECTORS_FILE),
+    "subwords": (GRAPH_FILE, TENSORS_FILE, TOKENIZER_FILE, FRAMING_FILE),
+}
 
 
 class _Versioned(Struct):
@@ -25,7 +31,7 @@ class _Versioned(Struct):
 
 class Manifest(Struct, frozen=True):
     format: int
-    family: Literal["words"]
+    family: Literal["words", "subwords"]
     features: list[str]  # the graph's inputs
     lengths: Lengths
     threshold: Annotated[float, Meta(ge=0, le=1)]
@@ -50,11 +56,11 @@ class ModelFolder:
                     f"{path}: is a training run; make a model of it with qafast export"
                 )
             raise ModelError(
-                f"{model}: neither a bundled model ({', '.join(bundled)}) "
-                f"nor a folder with a {MANIFEST_FILE}"
+                f"{model}: neither a bundled model ({', '.join(bundled)}) nor a folder with a "
+                f"{MANIFEST_FILE}. If it is a Hugging Face model, make one with qafast export"
             )
         folder = cls(path, _read_manifest(path / MANIFEST_FILE))
-        for name in DATA_FILES:
+        for name in DATA_FILES[folder.manifest.family]:
             file = (folder._table if name in (WORDS_FILE, VECTORS_FILE) else path) / name
             try:
                 intact = sha256(file) == folder.manifest.sha256.get(name)
@@ -67,6 +73,12 @@ class ModelFolder:
     def vocabulary(self) -> Vocabulary:
         return Vocabulary.load(self._table)
 
+    def subwords(self) -> SubwordTokenizer:
+        return SubwordTokenizer((self.path / TOKENIZER_FILE).read_text("utf-8"))
+
+    def framing(self) -> Framing:
+        return msgspec.json.decode((self.path / FRAMING_FILE).read_bytes(), type=Framing)
+
     @property
     def _table(self) -> Path:
         """The folder with the words and vectors. The bundled models share one copy."""
@@ -76,7 +88,7 @@ class ModelFolder:
 def _read_manifest(path: Path) -> Manifest:
     try:
         data = path.read_bytes()
-        check_format(path, msgspec.json.decode(data, type=_Versioned).format, FORMAT)
+        check_format(path, msgspec.json.decode(data, type=_Versioned).format, max(FORMATS.values()))
         return msgspec.json.decode(data, type=Manifest)
     except (OSError, ValueError, msgspec.DecodeError) as error:
         raise ModelError(f"{path}: damaged ({error})") from None

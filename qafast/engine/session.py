@@ -1,9 +1,12 @@
 """ONNX Runtime, on the device that was asked for or not at all."""
 
+import ctypes
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from threading import Lock
 from typing import Any
+from weakref import WeakSet
 
 from numpy.typing import NDArray
 
@@ -37,6 +40,7 @@ class Session:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.inter_op_num_threads = 1
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # idle between calls
         options.enable_mem_pattern = False  # it would keep a plan for every shape of batch
         options.log_severity_level = 3
         settings = {}
@@ -46,7 +50,7 @@ class Session:
             settings = {"use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"}
         try:
             self._session = onnxruntime.InferenceSession(
-                graph.read_bytes(),
+                graph,
                 options,
                 [(provider, settings)],
                 enable_fallback=False,
@@ -62,9 +66,41 @@ class Session:
                 "ONNX Runtime could not load CUDA or cuDNN, and has written the cause to stderr. "
                 f"Check the driver with nvidia-smi, and install the libraries: {GPU_SWAP}"
             )
+        if threads > 1:
+            _THREADED.add(self)
         self.inputs: list[str] = [node.name for node in self._session.get_inputs()]
 
     def __call__(self, arrays: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
         feed = dict(zip(self.inputs, arrays, strict=True))
         outputs: list[NDArray[Any]] = self._session.run(None, feed)
         return outputs
+
+
+class ElasticSession:
+    """For a large graph on a CPU. One thread a call is fastest, unless that leaves cores idle."""
+
+    def __init__(self, graph: Path, threads: int) -> None:
+        self._narrow, self._wide = Session(graph), Session(graph, threads=threads)
+        self._few, self._calls = threads // 2, 0
+        self._lock = Lock()
+
+    def __call__(self, arrays: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
+        with self._lock:
+            self._calls += 1
+            session = self._wide if self._calls <= self._few else self._narrow
+        try:
+            return session(arrays)
+        finally:
+            with self._lock:
+                self._calls -= 1
+
+
+def _abandon_threaded_sessions() -> None:
+    """A forked child must never free one, which would wait for threads that it does not have."""
+    for session in _THREADED:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
+
+
+_THREADED: WeakSet[Session] = WeakSet()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_abandon_threaded_sessions)

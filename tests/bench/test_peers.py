@@ -1,30 +1,17 @@
 import json
 
 import pytest
-import torch
-import transformers
 from support import EXAMPLE, RECORDS
+from tiny_hub import save_model
 
 from qafast import ModelError
 from qafast_bench import suite
 from qafast_bench.peers import peer_contestants
 
 
-def save_peer(folder, architecture):
-    letters = "abcdefghijklmnopqrstuvwxyz0123456789"
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *(f"##{c}" for c in letters)]
-    transformers.BertTokenizer({word: i for i, word in enumerate(words)}).save_pretrained(folder)
-    torch.manual_seed(0)
-    sizes = {"dim": 16, "hidden_dim": 16, "n_layers": 1, "n_heads": 2, "initializer_range": 0.5}
-    architecture(transformers.DistilBertConfig(vocab_size=len(words), **sizes)).save_pretrained(
-        folder
-    )
-    return str(folder)
-
-
 @pytest.fixture(scope="module")
 def peer(tmp_path_factory):
-    return save_peer(tmp_path_factory.mktemp("peer"), transformers.DistilBertForQuestionAnswering)
+    return save_model(tmp_path_factory.mktemp("peer"), "distilbert")
 
 
 def test_speed_is_reported_with_accuracy_and_as_a_ratio_to_the_fastest_peer(
@@ -43,7 +30,7 @@ def test_speed_is_reported_with_accuracy_and_as_a_ratio_to_the_fastest_peer(
 
 def test_a_peer_gives_the_same_answers_in_onnx_runtime_as_in_pytorch(peer):
     onnx, _, pytorch = peer_contestants(peer, RECORDS[:1], "cpu", 1)
-    records = RECORDS[::9]  # at a token a letter, each takes several windows
+    records = RECORDS[::9]  # with so few subwords, each takes several windows
     for ours, theirs in zip(onnx.run(records)[1], pytorch.run(records)[1], strict=True):
         assert ours.candidates[0].score == pytest.approx(theirs.candidates[0].score, abs=1e-4)
         assert ours.candidates[0].text == theirs.candidates[0].text
@@ -51,4 +38,4 @@ def test_a_peer_gives_the_same_answers_in_onnx_runtime_as_in_pytorch(peer):
 
 def test_a_peer_with_no_span_head_is_refused(tmp_path):
     with pytest.raises(ModelError, match="no span head"):
-        peer_contestants(save_peer(tmp_path, transformers.DistilBertModel), RECORDS, "cpu", 1)
+        peer_contestants(save_model(tmp_path, "distilbert", head=False), RECORDS, "cpu", 1)

@@ -6,15 +6,20 @@ import textwrap
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import MILL, NOT_ABOUT_MILLS, PAIRS, PASSAGES, WHEN, WHO, assert_same, filler, spans
+from support import (
+    AWKWARD,
+    MILL,
+    NOT_ABOUT_MILLS,
+    PAIRS,
+    PASSAGES,
+    WHEN,
+    WHO,
+    assert_same,
+    filler,
+    spans,
+)
 
 from qafast import InputError, OptionError, Reader
-
-AWKWARD = [
-    *("😀", "👩‍🔬", "e\u0301", "東京", "İ", "ß", "ﬁ", "\ud800", "\0", "\x1c", "\x85"),
-    *("\r\n", "\t", "\u00a0", "\u200b", "\ufeff", "\u2028", "   ", " "),
-    *("mill", "Ada", "don't", "1804", ".", "(", "“", "-", "x" * 60),
-]
 
 
 def test_it_finds_the_span(reader):

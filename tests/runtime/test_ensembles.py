@@ -28,7 +28,7 @@ def other(tmp_path_factory):
     Vocabulary([old.words[row - 1] for row in order[1:]], old.vectors[order]).save(folder)
     manifest = json.loads((folder / "model.json").read_text())
     manifest["lengths"].update(window=90, overlap=40)
-    manifest["sha256"] = {name: sha256(folder / name) for name in DATA_FILES}
+    manifest["sha256"] = {name: sha256(folder / name) for name in DATA_FILES["words"]}
     (folder / "model.json").write_text(json.dumps(manifest))
     return folder
 

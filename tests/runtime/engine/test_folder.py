@@ -27,7 +27,7 @@ def test_the_bundled_models_share_one_table_of_vectors():
     assert Reader(BUNDLED / "bidaf").ask(WHO, MILL).answer.text == "Ada Quill"
 
 
-@pytest.mark.parametrize("name", [*DATA_FILES, "model.json"])
+@pytest.mark.parametrize("name", [*DATA_FILES["words"], "model.json"])
 def test_a_damaged_or_missing_file_is_named(folder, name):
     (folder / name).write_bytes((folder / name).read_bytes()[:-20])
     with pytest.raises(ModelError, match=f"{name}: damaged"):
