@@ -1,24 +1,27 @@
 """Fast extractive question answering."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
-from qafast.errors import DeviceError, InputError, ModelError, OptionError, QAFastError
+from qafast.errors import BusyError, DeviceError, InputError, ModelError, OptionError, QAFastError
 from qafast.prediction import Answer, Prediction
 
 if TYPE_CHECKING:
+    from qafast.integrations.pipelines.pipeline import pipeline
     from qafast.reader import Reader
 else:
+    # Imported when first used, so that --help loads no numpy.
+    _LATE = {"Reader": "qafast.reader", "pipeline": "qafast.integrations.pipelines.pipeline"}
 
     def __getattr__(name: str) -> object:
-        if name != "Reader":
+        if name not in _LATE:
             raise AttributeError(f"module 'qafast' has no attribute {name!r}")
-        from qafast.reader import Reader  # late, so that --help loads no numpy
-
-        return Reader
+        return getattr(import_module(_LATE[name]), name)
 
 
 __all__ = [
     "Answer",
+    "BusyError",
     "DeviceError",
     "InputError",
     "ModelError",
@@ -26,4 +29,5 @@ __all__ = [
     "Prediction",
     "QAFastError",
     "Reader",
+    "pipeline",
 ]

@@ -19,3 +19,7 @@ class ModelError(QAFastError):
 
 class DeviceError(QAFastError):
     """The device that was asked for cannot run the model."""
+
+
+class BusyError(QAFastError):
+    """Too many questions are waiting. The same one may be asked again later."""

@@ -1,11 +1,9 @@
-import re
-
-from support import ROOT
+from support import run_examples
 
 
 def test_the_python_examples_run_and_their_assertions_hold():
-    blocks = re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL
-    )
-    assert blocks
-    exec("\n".join(blocks), {})
+    run_examples("python.md")
+
+
+def test_the_pipeline_example_runs(tinyroberta, cache):
+    run_examples("hugging-face.md")

@@ -1,0 +1,1 @@
+"""qafast inside other programs. Each module imports its own library, and no other does."""
