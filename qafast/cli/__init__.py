@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from qafast.cli import ask, augment, bench, evaluate, export, pack, predict, train
+from qafast.cli import ask, augment, bench, evaluate, export, pack, predict, serve, train
 from qafast.errors import QAFastError
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ for command in (
     predict.predict,
     ask.ask,
     evaluate.evaluate,
+    serve.serve,
     train.train,
     augment.augment,
     pack.pack,

@@ -1,0 +1,49 @@
+"""A reader for asyncio, which batches the questions of concurrent callers."""
+
+import asyncio
+from typing import NamedTuple
+
+from qafast.engine.ensemble import planner
+from qafast.engine.plan import Planner
+from qafast.errors import QAFastError
+from qafast.integrations.batcher import Batcher
+from qafast.prediction import Prediction
+from qafast.reader import Context, Reader, as_item
+
+
+class _Options(NamedTuple):
+    threshold: float
+    top_k: int
+    max_answer_tokens: int | None
+
+
+class AsyncReader:
+    """It needs no opening or closing, and serves any number of event loops.
+
+    With `max_queue`, a question that finds so many waiting raises `BusyError`.
+    """
+
+    def __init__(self, reader: Reader | None = None, *, max_queue: int | None = None) -> None:
+        self.reader = reader or Reader()
+        self._batcher = Batcher(self._plan, self.reader.threads, max_queue)
+
+    async def ask(
+        self,
+        question: str,
+        context: Context,
+        *,
+        top_k: int = 1,
+        threshold: float | None = None,
+        max_answer_tokens: int | None = None,
+    ) -> Prediction:
+        """As `Reader.ask`, without blocking the event loop."""
+        job = as_item((question, context))
+        if isinstance(job, QAFastError):
+            raise job
+        threshold = self.reader.threshold if threshold is None else threshold
+        options = _Options(threshold, top_k, max_answer_tokens)
+        self._plan(options)  # a bad option raises here, not in a batch
+        return await asyncio.wrap_future(self._batcher.submit(job, options))
+
+    def _plan(self, options: _Options) -> Planner:
+        return planner(self.reader.members, self.reader.ensemble, *options)
