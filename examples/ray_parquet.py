@@ -11,6 +11,8 @@ import ray
 
 from qafast.integrations.ray import ReaderStage
 
+if len(sys.argv) < 3:
+    sys.exit(__doc__)
 source, output, *models = sys.argv[1:]
 
 ray.data.read_parquet(source).map_batches(
@@ -20,4 +22,4 @@ ray.data.read_parquet(source).map_batches(
     num_cpus=1,
     batch_size=1024,
     batch_format="pyarrow",
-).write_parquet(output)
+).write_parquet(output, mode=ray.data.SaveMode.ERROR)  # a second run would add the rows again

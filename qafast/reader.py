@@ -121,6 +121,12 @@ class Reader:
         return self._loader.members(self._loader.sessions())
 
 
+def given_or_default(reader: object) -> Reader:
+    if not isinstance(reader, Reader | None):
+        raise OptionError(f"expected a Reader, not {type(reader).__name__}")
+    return reader or Reader()
+
+
 def _names(model: object) -> list[str | Path]:
     names = []
     for name in model if isinstance(model, list | tuple) else [model]:

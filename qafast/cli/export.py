@@ -50,4 +50,5 @@ def export(
 
 def _is_only_a_path(name: str) -> bool:
     """A mistyped run is not looked for on the hub."""
-    return name.startswith((".", "/", "~")) or name.count("/") > 1
+    owner, _, model = name.partition("/")
+    return name.startswith((".", "/", "~")) or "/" in model or bool(model and Path(owner).is_dir())

@@ -36,5 +36,11 @@ def serve(
         log.warning(f"Anyone who can reach this port can use it. Set {KEY_VARIABLE} to need a key.")
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit())  # uvicorn drains first
     uvicorn.run(
-        app, host=host, port=port, access_log=False, ws="none"
-    )  # a URL may hold users' text
+        app,
+        host=host,
+        port=port,
+        workers=1,  # whatever WEB_CONCURRENCY says
+        http="h11",  # httptools drops the body of a request that offers HTTP/2, as Java's do
+        ws="none",
+        access_log=False,  # a URL may hold users' text
+    )

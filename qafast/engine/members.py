@@ -84,4 +84,4 @@ class Loader:
 
 
 def _graph(folder: ModelFolder) -> Path:
-    return (folder.path / GRAPH_FILE).resolve()
+    return folder.path.resolve() / GRAPH_FILE

@@ -8,7 +8,7 @@ from qafast.engine.plan import Planner
 from qafast.errors import QAFastError
 from qafast.integrations.batcher import Batcher
 from qafast.prediction import Prediction
-from qafast.reader import Context, Reader, as_item
+from qafast.reader import Context, Reader, as_item, given_or_default
 
 
 class _Options(NamedTuple):
@@ -24,7 +24,7 @@ class AsyncReader:
     """
 
     def __init__(self, reader: Reader | None = None, *, max_queue: int | None = None) -> None:
-        self.reader = reader or Reader()
+        self.reader = given_or_default(reader)
         self._batcher = Batcher(self._plan, self.reader.threads, max_queue)
 
     async def ask(

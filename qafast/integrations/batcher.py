@@ -3,14 +3,15 @@
 import os
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
+from functools import partial
 from itertools import islice
 from threading import Lock, Thread
 from typing import Generic, NamedTuple, TypeVar
 
 from qafast.engine import stream
-from qafast.engine.family import Job
-from qafast.engine.plan import Planner
+from qafast.engine.family import Chunk, Job
+from qafast.engine.plan import Plan, Planner
 from qafast.errors import BusyError, OptionError
 from qafast.prediction import Prediction
 
@@ -52,7 +53,7 @@ class Batcher(Generic[Options]):
         return len(self._queue)
 
     def submit(self, job: Job, options: Options) -> Future[Prediction]:
-        """A future that is cancelled gives up its place."""
+        """A future that is cancelled gives up its place, also in the middle of its work."""
         if self._process != os.getpid():
             self._reset()
         future: Future[Prediction] = Future()
@@ -77,10 +78,8 @@ class Batcher(Generic[Options]):
 
     def _run(self) -> None:
         while batch := self._take():
-            live = {f: waiting for f, waiting in batch.items() if f.set_running_or_notify_cancel()}
-            if live:
-                self._watcher(len(live))
-                self._answer(live)
+            self._watcher(len(batch))
+            self._answer(batch)
 
     def _take(self) -> _Jobs[Options]:
         """The oldest, and those like it among the next few."""
@@ -102,15 +101,27 @@ class Batcher(Generic[Options]):
         return batch
 
     def _answer(self, batch: _Jobs[Options]) -> None:
+        """The futures stay pending until they are settled, so they can be cancelled meanwhile."""
         jobs, options = zip(*batch.values(), strict=True)
+
+        def run(task: Callable[[], None]) -> None:
+            if all(future.cancelled() for future in batch):
+                raise CancelledError
+            task()
+
+        def plan(chunk: Chunk) -> Plan:
+            tasks, predict = self._plan(options[0])(chunk)
+            return Plan([partial(run, task) for task in tasks], predict)
+
         try:
-            predictions = list(stream.answer(self._plan(options[0]), jobs, self._threads))
-        except Exception as error:
+            predictions = list(stream.answer(plan, jobs, self._threads))
+        except BaseException as error:  # a panic in the tokenizer is no Exception
             for future, waiting in batch.items():
-                if len(batch) == 1:
+                if len(batch) > 1 and not future.cancelled():
+                    self._answer({future: waiting})  # so that one's failure is not the others'
+                elif future.set_running_or_notify_cancel():
                     future.set_exception(error)
-                else:  # so that one caller's failure is not the others'
-                    self._answer({future: waiting})
         else:
             for future, prediction in zip(batch, predictions, strict=True):
-                future.set_result(prediction)
+                if future.set_running_or_notify_cancel():
+                    future.set_result(prediction)

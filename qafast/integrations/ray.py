@@ -19,6 +19,7 @@ _COLUMNS = {
     "score": pa.float64(),
     "no_answer_score": pa.float64(),
     "error": pa.string(),
+    "document": pa.int64(),  # only where the contexts are lists
 }
 
 
@@ -53,12 +54,14 @@ class ReaderStage:
         for name in self._inputs:
             if name not in table.column_names:
                 raise InputError(f'no "{name}" column (found: {", ".join(table.column_names)})')
-        for name in _COLUMNS:
+        several = pa.types.is_nested(table[self._inputs[1]].type)
+        columns = list(_COLUMNS.items())[: None if several else -1]
+        for name, _ in columns:
             if self._prefix + name in table.column_names:
                 raise InputError(f'"{self._prefix}{name}" is a column already; give a prefix')
         pairs = zip(*(table[name].to_pylist() for name in self._inputs), strict=True)
         rows = list(map(_cells, self.reader.predict(pairs, errors="yield")))
-        for number, (name, kind) in enumerate(_COLUMNS.items()):
+        for number, (name, kind) in enumerate(columns):
             cells = pa.array([row[number] for row in rows], kind)
             table = table.append_column(self._prefix + name, cells)
         return table
@@ -73,7 +76,7 @@ def _actor_cpus() -> int | None:
 
 def _cells(prediction: Prediction) -> tuple[object, ...]:
     if prediction.error:
-        return None, None, None, None, None, str(prediction.error)
+        return None, None, None, None, None, str(prediction.error), None
     answer = prediction.answer
     span = (answer.text, answer.start, answer.end, answer.score) if answer else (None,) * 4
-    return *span, prediction.no_answer_score, None
+    return *span, prediction.no_answer_score, None, answer and answer.document

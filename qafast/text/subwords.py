@@ -17,6 +17,7 @@ _SLAB = re.compile(r".{1,20000}\Z|.{0,19999}\S(?=\s)|.{20000}", re.DOTALL)
 _MARK = r"[\u0300-\u036f]"
 # A letter of a script that puts spaces between its words, or one of the Indic vowel signs.
 _LETTER = r"(?:[^\W\d_\u0e00-\u109f\u1780-\u17ff\u2e80-\U0010ffff]|[\u0900-\u0963\u0970-\u0dff])"
+_ACCENTED = re.compile(rf"(?<=[^\s\u200b\u2060\ufeff]){_MARK}{{1,8}}")
 _MID_WORD = re.compile(rf"(?:(?<={_LETTER})|(?<={_MARK})){_LETTER}|(?<=\d)\d|{_MARK}")
 
 
@@ -58,6 +59,8 @@ class SubwordTokenizer:
         solid = np.concatenate([[-1], _solid(text), [len(text)]])
         first, past = _solid(read).searchsorted(places).T
         starts, ends = solid[first + 1], solid[past] + 1
+        if _ACCENTED.search(text):  # a tokenizer that drops accents leaves them out of its offsets
+            ends = np.array([_past_accents(text, end) for end in ends.tolist()], np.intp)
         offsets = np.column_stack([starts, ends]).astype(np.int32)
         joined = np.zeros(len(ids), np.bool_)
         joined[1:] = (starts[1:] < ends[:-1]) | (starts[1:] == starts[:-1])
@@ -83,6 +86,10 @@ class SubwordTokenizer:
 
 def _encodable(text: str) -> str:
     return text.encode(errors="replace").decode()  # one "?" for each lone surrogate
+
+
+def _past_accents(text: str, place: int) -> int:
+    return accents.end() if (accents := _ACCENTED.match(text, place)) else place
 
 
 def _tidied(text: str) -> str:

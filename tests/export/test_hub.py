@@ -115,6 +115,13 @@ def test_int8_answers_are_the_same_alone_and_in_any_batch(qafast, hub_model, tmp
     assert list(Reader(tmp_path, threads=1).predict(SOME[::-1])) == alone[::-1]
 
 
+def test_a_folder_of_links_loads(subword_folder, tmp_path):
+    (tmp_path / "links").mkdir()
+    for number, path in enumerate(subword_folder.iterdir()):
+        (tmp_path / "links" / path.name).symlink_to(shutil.copy(path, tmp_path / str(number)))
+    assert Reader(tmp_path / "links", threshold=1).ask(WHO, MILL).answer
+
+
 @pytest.mark.parametrize("name", DATA_FILES["subwords"])
 def test_a_damaged_file_is_named(subword_folder, tmp_path, name):
     folder = shutil.copytree(subword_folder, tmp_path / "copy")

@@ -55,7 +55,7 @@ def export_hub_model(
             dev={},
             training={
                 "source": source,
-                "commit": getattr(model.model.config, "_commit_hash", None),
+                "revision": revision,
             },
             sha256=checksums(files, "subwords"),
         )

@@ -21,11 +21,11 @@ class Result(TypedDict):
     document: NotRequired[int | None]  # where the context is a list
 
 
-def plan(reader: Reader, parameters: Parameters) -> Planner:
+def plan(reader: Reader, parameters: Parameters, tidy: bool = False) -> Planner:
     """A lone Hugging Face model answers as it did in the pipeline, and others as in `Reader`."""
     members = reader.members
     if len(members) == 1 and isinstance(members[0].family, SubwordFamily):
-        return token_planner(members[0].family, parameters, reader.threshold)
+        return token_planner(members[0].family, parameters, reader.threshold, tidy)
     threshold = reader.threshold if parameters.handle_impossible_answer else 1
     return planner(members, reader.ensemble, threshold, parameters.top_k, parameters.max_answer_len)
 

@@ -4,6 +4,7 @@ import hashlib
 import logging
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -38,6 +39,8 @@ def exported(
             with FileLock(folder.with_name(f"{name}.lock")):
                 if not _is_whole(folder):
                     log.warning(f"Exporting {source} to {folder}. This is done once.")
+                    shutil.rmtree(folder, ignore_errors=True)  # what a killed export left
+                    folder.mkdir(exist_ok=True)
                     options += [f"--tokenizer={other}" for other in sources[1:]]
                     _export(source, folder, options, token)
     return folder
@@ -45,7 +48,7 @@ def exported(
 
 def _source(role: str, given: object, scratch: Path) -> str:
     if isinstance(given, str | os.PathLike):
-        return str(Path(given).expanduser())
+        return os.path.expanduser(given)  # noqa: PTH111 (a Path would drop a leading "./")
     if not hasattr(given, "save_pretrained"):
         raise OptionError(f"{role} must be a name or a folder, not {type(given).__name__}")
     given.save_pretrained(scratch)

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from qafast.errors import OptionError
 
-_Count = Annotated[int, Meta(ge=1, le=1_000_000)]
+_Count = Annotated[int, Meta(ge=1, le=2**40)]
 
 
 class Parameters(Struct, frozen=True, forbid_unknown_fields=True):
@@ -23,9 +23,13 @@ class Parameters(Struct, frozen=True, forbid_unknown_fields=True):
     def updated(self, options: Mapping[str, object]) -> "Parameters":
         """An option that is None is left as it is."""
         given = {name: value for name, value in options.items() if value is not None}
+        if "topk" in given:  # its older name
+            given.setdefault("top_k", given.pop("topk"))
         try:
             plain = msgspec.to_builtins(given, enc_hook=_from_numpy)
-            return msgspec.convert({**msgspec.structs.asdict(self), **plain}, Parameters)
+            return msgspec.convert(
+                {**msgspec.structs.asdict(self), **plain}, Parameters, strict=False
+            )
         except (msgspec.ValidationError, TypeError) as error:
             raise OptionError(f"bad option: {error}") from None
 

@@ -50,6 +50,8 @@ def pipeline(
         raise OptionError("int8 is for a Hugging Face model that has not been exported yet")
     if not isinstance(chosen, Reader):
         chosen = Reader(chosen, device=_DEVICES.get(str(device), str(device)), threads=threads)
+    elif device is not None or threads is not None:
+        raise OptionError("a Reader has its own device and threads; give them when you make it")
     return Pipeline(chosen, defaults)
 
 
@@ -85,8 +87,7 @@ def _is_ours(model: object) -> bool:
 
 
 def _updated(parameters: Parameters, options: Mapping[str, object]) -> Parameters:
-    kept = {name: value for name, value in options.items() if name not in _IGNORED}
-    return parameters.updated({"top_k": kept.pop("topk", None), **kept})
+    return parameters.updated({name: options[name] for name in options if name not in _IGNORED})
 
 
 def _pairs(inputs: Sequence[Any], question: Any, context: Any) -> Iterable[Any]:
@@ -97,9 +98,15 @@ def _pairs(inputs: Sequence[Any], question: Any, context: Any) -> Iterable[Any]:
     if len(inputs) == 2 and all(isinstance(text, str) for text in inputs):
         return _paired(*inputs)
     given = inputs[0] if len(inputs) == 1 else inputs
-    if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
+    if isinstance(given, Mapping) and isinstance(given.get("question"), list):
+        return _paired(given["question"], given.get("context"))
+    if isinstance(given, str | Mapping):
         return [given]
-    return given if isinstance(given, Sized) else iter(given)
+    if isinstance(given, Iterable):
+        return given if isinstance(given, Sized) else iter(given)
+    if isinstance(given, Sized) and hasattr(given, "__getitem__"):  # as torch's datasets are
+        return map(given.__getitem__, range(len(given)))
+    return [given]
 
 
 def _paired(question: Any, context: Any) -> list[dict[str, Any]]:

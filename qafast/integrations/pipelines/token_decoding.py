@@ -27,8 +27,10 @@ class _Found(NamedTuple):
     spans: list[tuple[int, int, float]]
 
 
-def token_planner(family: SubwordFamily, parameters: Parameters, threshold: float) -> Planner:
-    reach = _reach(family, parameters)
+def token_planner(
+    family: SubwordFamily, parameters: Parameters, threshold: float, tidy: bool
+) -> Planner:
+    reach = _reach(family, parameters, tidy)
 
     def plan(chunk: Chunk) -> Plan:
         jobs = chunk.jobs
@@ -46,14 +48,14 @@ def token_planner(family: SubwordFamily, parameters: Parameters, threshold: floa
     return plan
 
 
-def _reach(family: SubwordFamily, parameters: Parameters) -> Reach:
+def _reach(family: SubwordFamily, parameters: Parameters, tidy: bool) -> Reach:
     window = parameters.max_seq_len or family.lengths.window
-    if window > (longest := family.transformer.framing.longest):
-        raise OptionError(f"max_seq_len is {window}, and this model reads at most {longest} tokens")
     overlap = min(window // 2, 128) if parameters.doc_stride is None else parameters.doc_stride
     if overlap > window:
         raise OptionError(f"doc_stride ({overlap}) is more than max_seq_len ({window})")
-    return Reach(window, overlap, parameters.max_question_len, tidy=False)
+    return Reach(
+        min(window, family.transformer.framing.longest), overlap, parameters.max_question_len, tidy
+    )
 
 
 def _best(logits: Logits, parameters: Parameters) -> _Found:

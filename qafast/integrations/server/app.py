@@ -14,7 +14,7 @@ from qafast import limits
 from qafast.errors import OptionError
 from qafast.integrations.server import bodies
 from qafast.integrations.server.service import Service, as_json, refusal
-from qafast.reader import Reader
+from qafast.reader import Reader, given_or_default
 
 KEY_VARIABLE = "QAFAST_API_KEY"
 _PAGE = Path(__file__).parent / "page"
@@ -28,7 +28,7 @@ def create_app(
     key = os.environ.get(KEY_VARIABLE) if api_key is None else api_key
     if key is not None and not key.strip():
         raise OptionError(f"the key is empty; to serve without one, unset {KEY_VARIABLE}")
-    reader = reader or Reader()
+    reader = given_or_default(reader)
     service, about = Service(reader, key and key.strip(), max_queue), _about(reader, max_queue)
     guarded = [Depends(service.authorize)]
     operation, components = bodies.schemas()

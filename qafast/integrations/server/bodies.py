@@ -14,7 +14,7 @@ from qafast.integrations.pipelines.answering import Result
 from qafast.integrations.pipelines.parameters import Parameters
 
 MAX_BODY_BYTES = 8_000_000
-MAX_DOCUMENTS, MAX_TOP_K = 1_000, 100
+MAX_DOCUMENTS, MAX_TOP_K, MIN_SEQ_LEN = 1_000, 100, 64  # each bounds the work of one request
 _HELD_BYTES = 8 * MAX_BODY_BYTES
 _READ_SECONDS = 60
 
@@ -54,6 +54,8 @@ def parse(body: bytearray) -> tuple[Inputs, Parameters]:
     parameters = _DEFAULTS.updated(request.parameters) if request.parameters else _DEFAULTS
     if parameters.top_k > MAX_TOP_K:
         raise OptionError(f"top_k is {parameters.top_k}; the limit is {MAX_TOP_K}")
+    if (parameters.max_seq_len or MIN_SEQ_LEN) < MIN_SEQ_LEN:
+        raise OptionError(f"max_seq_len is {parameters.max_seq_len}; the least is {MIN_SEQ_LEN}")
     return request.inputs, parameters
 
 

@@ -17,6 +17,7 @@ from qafast.integrations.batcher import Batcher
 from qafast.integrations.pipelines.answering import plan, results
 from qafast.integrations.server.bodies import Failure, Intake, parse
 from qafast.integrations.server.metrics import Metrics
+from qafast.prediction import Prediction
 from qafast.reader import Reader, as_item
 
 log = logging.getLogger("qafast")
@@ -26,7 +27,7 @@ _HUNG_UP = 499  # nginx's status for it; only the metrics see it
 class Service:
     def __init__(self, reader: Reader, key: str | None, max_queue: int) -> None:
         self.metrics, self._key, self._intake = Metrics(), key, Intake()
-        self._plan = partial(plan, reader)
+        self._plan = partial(plan, reader, tidy=True)
         self._batcher = Batcher(self._plan, reader.threads, max_queue, self.metrics.batch.observe)
         self.metrics.queue.set_function(lambda: self._batcher.waiting)
 
@@ -56,18 +57,21 @@ class Service:
             if isinstance(job, QAFastError):
                 raise InputError(str(job))
             self._plan(parameters)  # a bad parameter raises here, not in a batch
-            submitted = self._batcher.submit(job, parameters)
-            answered = asyncio.wrap_future(submitted)
-            # After the body, the only message is that the client has gone.
-            gone = asyncio.ensure_future(request.receive())
-            gone.add_done_callback(lambda _: submitted.cancel())
+            answered = asyncio.wrap_future(self._batcher.submit(job, parameters))
+            watcher = asyncio.create_task(_cancel_on_hang_up(request, answered))
             try:
                 await asyncio.wait([answered])
             finally:
-                gone.cancel()
+                watcher.cancel()
+                answered.cancel()  # in case this request's own task was
         if answered.cancelled():
             raise ClientDisconnect
         return as_json(results(answered.result(), parameters, not isinstance(inputs.context, str)))
+
+
+async def _cancel_on_hang_up(request: Request, answered: asyncio.Future[Prediction]) -> None:
+    if (await request.receive())["type"] == "http.disconnect":  # middleware may repeat the body
+        answered.cancel()
 
 
 def as_json(value: object, status: int = 200) -> Response:

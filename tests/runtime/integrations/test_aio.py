@@ -89,6 +89,21 @@ def test_a_full_queue_refuses_and_a_cancelled_question_gives_up_its_place(busy):
     assert [*"bcdf"] in echo.batches
 
 
+def test_work_that_nobody_waits_for_is_stopped():
+    ran, submitted, before = [], threading.Event(), {*threading.enumerate()}
+
+    def task():
+        assert submitted.wait(60)
+        ran.append(future.cancel())
+
+    future = Batcher(lambda _: lambda chunk: Plan([task] * 9, str), 1).submit(Job("", []), None)
+    runners = {*threading.enumerate()} - before
+    submitted.set()
+    for runner in runners:
+        runner.join()
+    assert ran == [True]
+
+
 def test_a_question_that_fails_costs_its_batch_mates_nothing(busy):
     batcher, echo = busy
     good, bad = (batcher.submit(Job(name, []), None) for name in ("good", "poison"))

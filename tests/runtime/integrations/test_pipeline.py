@@ -6,6 +6,7 @@ import pytest
 import transformers
 from support import MILL, PAIRS, PASSAGES, WHEN, WHO, filler
 from tiny_hub import save_model
+from torch.utils.data import Subset
 
 from qafast import InputError, ModelError, OptionError, pipeline
 
@@ -34,6 +35,8 @@ def test_several_give_a_list_and_an_iterator_gives_an_iterator(ask):
     assert ask(*BOTH) == ask(question=[WHO, WHEN], context=[MILL, MILL]) == found
     assert ask(question=[WHO, WHEN], context=MILL) == found
     assert next(ask(pair for pair in BOTH)) == ADA
+    assert ask({"question": [WHO, WHEN], "context": [MILL, MILL]}) == found
+    assert list(ask(Subset(BOTH, [0, 1]))) == found
     assert ask([]) == []
 
 
@@ -74,8 +77,9 @@ def test_subword_answers_are_whole_words_that_differ_best_first(subwords):
 def test_the_window_options_change_what_is_read_at_once(subwords):
     context = PASSAGES["Inflation"]
     assert subwords(WHO, context, max_seq_len=32, doc_stride=32) != subwords(WHO, context)
-    with pytest.raises(OptionError, match="at most 511"):
-        subwords(WHO, context, max_seq_len=512)
+    assert subwords(WHO, filler(600), max_seq_len=9999) == subwords(
+        WHO, filler(600), max_seq_len=511
+    )
 
 
 @pytest.mark.parametrize(
@@ -130,6 +134,14 @@ def test_a_loaded_model_is_exported_again_when_its_weights_change(hub_model, sub
 def test_a_failed_export_raises_its_cause(cache, tmp_path):
     with pytest.raises(ModelError, match="no span head"):
         pipeline(model=save_model(tmp_path / "source", "bert", head=False))
+
+
+def test_a_mistyped_folder_is_not_looked_for_on_the_hub(cache, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "runs").mkdir()
+    for name in ("./out/final", "runs/mien"):
+        with pytest.raises(ModelError, match=f"{name}: no such folder"):
+            pipeline(model=name)
 
 
 def test_importing_qafast_loads_no_heavy_library():

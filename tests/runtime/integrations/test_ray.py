@@ -71,6 +71,7 @@ def test_every_batch_has_the_same_schema_and_no_column_is_overwritten():
     assert found.select(["answer", "new_answer"]).to_pylist() == [
         {"answer": 1, "new_answer": "Ada Quill"}
     ]
+    assert stage(pa.table({"q": [WHO], "context": [["", MILL]]}))["new_document"].to_pylist() == [1]
     with pytest.raises(InputError, match="give a prefix"):
         stage(found)
     with pytest.raises(InputError, match='no "q" column'):

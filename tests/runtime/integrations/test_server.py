@@ -57,10 +57,13 @@ def test_hugging_faces_client_works(client):
 
 def test_a_hugging_face_model_answers_as_in_the_pipeline(subword_folder):
     reader, options = Reader(subword_folder), {"top_k": 3, "max_seq_len": 64}
+    text = PASSAGES["Inflation"]
     with serving(create_app(reader)) as client:
-        found = client.post("/", json=body(WHO, filler(100), **options)).json()
-        assert client.post("/", json=body(WHO, MILL, max_seq_len=9999)).status_code == 422
-    assert found == pipeline(model=reader)(WHO, filler(100), **options)
+        found = client.post("/", json=body(WHO, text, **options)).json()
+        wrapped = client.post("/", json=body(WHO, text.replace(" ", "\n"), **options)).json()
+        assert client.post("/", json=body(WHO, MILL, doc_stride=9999)).status_code == 422
+    assert found == pipeline(model=reader)(WHO, text, **options)
+    assert [result["score"] for result in wrapped] == [result["score"] for result in found]
 
 
 def test_concurrent_clients_get_the_readers_answers(client, reader):
@@ -95,7 +98,8 @@ def test_a_list_of_documents_says_which_has_the_answer(client):
         (body(WHO, MILL, top_k=0), 422, "top_k"),
         (body(WHO, MILL, top_k=101), 422, "top_k"),
         (body(WHO, MILL, top_k=10**30), 422, "top_k"),
-        (body(WHO, MILL, top_k="3"), 422, "top_k"),
+        (body(WHO, MILL, top_k="many"), 422, "top_k"),
+        (body(WHO, MILL, max_seq_len=16), 422, "least is 64"),
         (body(WHO, MILL, top_j=1), 422, "top_j"),
         (body(WHO, "a" * 8_000_000), 413, "8,000,000"),
     ],
@@ -183,6 +187,19 @@ def test_it_works_mounted_in_another_app(reader):
         assert "Parameters" in client.get("/qa/openapi.json").json()["components"]["schemas"]
 
 
+def test_middleware_that_repeats_the_body_is_no_hang_up(reader):
+    app = create_app(reader)
+
+    async def repeating(scope, receive, send):
+        async def again():
+            return {"type": "http.request", "body": ASKED}
+
+        await app(scope, again, send)
+
+    with serving(repeating) as client:
+        assert {client.post("/", content=ASKED).status_code for _ in range(5)} == {200}
+
+
 def test_a_failure_is_logged_without_the_users_text(client, monkeypatch, caplog):
     monkeypatch.setattr(WordFamily, "plan", lambda self, chunk: int(chunk.jobs[0].question))
     response = client.post("/", content=ASKED)
@@ -191,7 +208,8 @@ def test_a_failure_is_logged_without_the_users_text(client, monkeypatch, caplog)
     assert WHO not in caplog.text + response.text
 
 
-def test_the_command_listens_on_loopback_logs_no_text_and_drains_on_sigterm():
+def test_the_command_listens_on_loopback_logs_no_text_and_drains_on_sigterm(monkeypatch):
+    monkeypatch.setenv("WEB_CONCURRENCY", "4")
     command = [sys.executable, "-m", "qafast", "serve", "--port", "0"]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
@@ -205,6 +223,8 @@ def test_the_command_listens_on_loopback_logs_no_text_and_drains_on_sigterm():
                     client.post, "/?Quill", json=body(WHO, f"{filler(60_000)} {MILL}")
                 )
                 wait_for(client, "qafast_batch_size_count 1")
+                offer = {"Connection": "Upgrade", "Upgrade": "h2c"}
+                assert client.post("/", content=ASKED, headers=offer).status_code == 200
                 server.send_signal(signal.SIGTERM)
                 assert slow.result().json()["answer"] == "Ada Quill"
             assert "Quill" not in server.stdout.read()

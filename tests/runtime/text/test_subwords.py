@@ -36,6 +36,10 @@ def test_subwords_join_into_words_but_chinese_characters_stay_apart(tokenizer):
     assert words(tokenizer, text) == ["Zorblatt", "paid", "1804", "in", "東", "京", "😀"]
 
 
+def test_a_word_keeps_its_combining_accent(tokenizer):
+    assert words(tokenizer, "Jose\u0301 paid") == ["Jose\u0301", "paid"]
+
+
 def test_untidy_text_is_read_as_tidy_text(tokenizer):
     tidy, untidy = 'Ada\'s "mill" was built', " Ada’s\r\n“mill”\u00a0was \t built\n"
     assert list(tokenizer.context(untidy, True).ids) == list(tokenizer.context(tidy, True).ids)
