@@ -27,20 +27,11 @@ def serve(
     It abstains, by the threshold, only for requests that set handle_impossible_answer.
     """
     with needs_extra("serve"):
-        import uvicorn
-
         from qafast.integrations.server.app import KEY_VARIABLE, create_app
+        from qafast.integrations.server.listening import listen
 
     app = create_app(open_reader(models, ensemble, device, threads, threshold), max_queue=max_queue)
     if host not in ("127.0.0.1", "::1", "localhost") and KEY_VARIABLE not in os.environ:
         log.warning(f"Anyone who can reach this port can use it. Set {KEY_VARIABLE} to need a key.")
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit())  # uvicorn drains first
-    uvicorn.run(
-        app,
-        host=host,
-        port=port,
-        workers=1,  # whatever WEB_CONCURRENCY says
-        http="h11",  # httptools drops the body of a request that offers HTTP/2, as Java's do
-        ws="none",
-        access_log=False,  # a URL may hold users' text
-    )
+    listen(app, host, port)

@@ -87,7 +87,7 @@ class Batcher(Generic[Options]):
         characters = 0
         with self._lock:
             for future, waiting in islice(self._queue.items(), _LOOK_AHEAD):
-                size = sum(map(len, waiting.job.contexts))
+                size = _size(waiting.job)
                 if not batch:
                     options = waiting.options
                 elif waiting.options != options or characters + size > _BATCH_CHARACTERS:
@@ -113,8 +113,10 @@ class Batcher(Generic[Options]):
             tasks, predict = self._plan(options[0])(chunk)
             return Plan([partial(run, task) for task in tasks], predict)
 
+        # Runners share the cores, but a long document will outlast the other's batch.
+        sharers = 1 if _size(jobs[0]) > _BATCH_CHARACTERS else max(1, self._runners)
         try:
-            predictions = list(stream.answer(plan, jobs, self._threads))
+            predictions = list(stream.answer(plan, jobs, -(-self._threads // sharers)))
         except BaseException as error:  # a panic in the tokenizer is no Exception
             for future, waiting in batch.items():
                 if len(batch) > 1 and not future.cancelled():
@@ -125,3 +127,7 @@ class Batcher(Generic[Options]):
             for future, prediction in zip(batch, predictions, strict=True):
                 if future.set_running_or_notify_cancel():
                     future.set_result(prediction)
+
+
+def _size(job: Job) -> int:
+    return sum(map(len, job.contexts))
