@@ -50,7 +50,7 @@ def compare(
     pairs = [{"question": record.question, "context": record.context} for record in records]
     options: dict[str, Any] = {"handle_impossible_answer": abstain}
     fp32, int8 = (pipeline(model=model, int8=int8, **options) for int8 in (False, True))
-    found, seconds = defaultdict(list), defaultdict(list)
+    found, seconds = defaultdict[str, list[Any]](list), defaultdict[str, list[float]](list)
     with _old(python, model, threads, options) as old:
         rivals: dict[str, Ask] = {
             _OLD: old,

@@ -110,7 +110,8 @@ async def _ask_all(port: int, bodies: Sequence[bytes], clients: int) -> list[str
 async def _flood(port: int, bodies: Sequence[bytes], seconds: int) -> dict[str, Any]:
     """Clients that ask again at once, whatever they are told. Once a second it is looked at."""
     statuses, endless, end = Counter[int](), cycle(bodies), time.monotonic() + seconds
-    health, megabytes = [], []
+    health: list[tuple[int, float]] = []
+    megabytes: list[int] = []
 
     async def client() -> None:
         async with _connection(port) as send:
