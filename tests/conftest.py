@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from huggingface_hub import hf_hub_download
 from hypothesis import settings
 from support import ROOT
 from tiny import Tiny
@@ -82,25 +81,6 @@ def subword_folder(hub_model, tmp_path_factory):
     folder = tmp_path_factory.mktemp("subwords")
     export_hub_model(hub_model, folder)
     return folder
-
-
-@pytest.fixture(scope="session")
-def tinyroberta():
-    """The model's name, where it can be downloaded."""
-    name = "deepset/tinyroberta-squad2"
-    try:
-        hf_hub_download(name, "config.json")
-    except OSError:
-        pytest.skip(f"needs to download {name}")
-    return name
-
-
-@pytest.fixture
-def cache(tmp_path, monkeypatch):
-    """Where `pipeline` keeps its exports, in this process and in those that it starts."""
-    monkeypatch.setenv("HF_ASSETS_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path / "cache"))
-    return tmp_path / "cache" / "qafast" / "models" / "default"
 
 
 @pytest.fixture(scope="module")

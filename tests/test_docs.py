@@ -3,7 +3,3 @@ from support import run_examples
 
 def test_the_python_examples_run_and_their_assertions_hold():
     run_examples("python.md")
-
-
-def test_the_pipeline_example_runs(tinyroberta, cache):
-    run_examples("hugging-face.md")

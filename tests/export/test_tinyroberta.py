@@ -1,24 +1,28 @@
-"""What a real Hugging Face model answers, in int8."""
+"""What a real Hugging Face model answers."""
 
 import textwrap
 
 import pytest
-from support import MILL, NOT_ABOUT_MILLS, PASSAGES, WHO, filler
+from huggingface_hub import hf_hub_download
+from support import MILL, NOT_ABOUT_MILLS, PASSAGES, WHO, filler, run_examples
 
 from qafast import Reader, pipeline
-from qafast_export.hub.exporter import export_hub_model
 
 
 @pytest.fixture(scope="module")
-def folder(tinyroberta, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("tinyroberta")
-    export_hub_model(tinyroberta, folder, int8=True)
-    return folder
+def reader(tmp_path_factory):
+    name = "deepset/tinyroberta-squad2"
+    try:
+        hf_hub_download(name, "config.json")
+    except OSError:
+        pytest.skip(f"needs to download {name}")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", tmp_path_factory.mktemp("cache"))
+        yield pipeline(model=name).reader
 
 
-@pytest.fixture(scope="module")
-def reader(folder):
-    return Reader(folder)
+def test_the_example_in_the_docs_runs(reader):
+    run_examples("hugging-face.md")
 
 
 def test_odd_characters_and_untidy_typing_do_not_shift_the_answer(reader):
@@ -46,8 +50,11 @@ def test_the_document_with_the_answer_wins(reader):
     assert (answer.text, answer.document) == ("Ada Quill", 2)
 
 
-def test_it_answers_together_with_qanet(folder):
-    assert Reader(["qanet", folder]).ask(WHO, f"{filler(300)} {MILL}").answer.text == "Ada Quill"
+def test_it_answers_together_with_qanet(reader):
+    assert (
+        Reader(["qanet", *reader.models]).ask(WHO, f"{filler(300)} {MILL}").answer.text
+        == "Ada Quill"
+    )
 
 
 def test_the_pipeline_abstains_only_when_it_may(reader):

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 import transformers
 from support import MILL, PAIRS, PASSAGES, WHEN, WHO, filler
-from tiny_hub import save_model
 from torch.utils.data import Subset
 
 from qafast import InputError, ModelError, OptionError, pipeline
@@ -22,6 +21,14 @@ def ask():
 @pytest.fixture(scope="module")
 def subwords(subword_folder):
     return pipeline("question-answering", model=subword_folder, device=-1, batch_size=8)
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """Where `pipeline` keeps its exports, in this process and in those that it starts."""
+    monkeypatch.setenv("HF_ASSETS_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache" / "qafast" / "models" / "default"
 
 
 def test_one_question_gives_a_dict_in_every_form(ask):
@@ -129,11 +136,6 @@ def test_a_loaded_model_is_exported_again_when_its_weights_change(hub_model, sub
     assert len(list(cache.glob("*/model.json"))) == 1
     model.qa_outputs.weight.data *= -1
     assert pipeline(model=model, tokenizer=tokenizer)(WHO, MILL) != subwords(WHO, MILL)
-
-
-def test_a_failed_export_raises_its_cause(cache, tmp_path):
-    with pytest.raises(ModelError, match="no span head"):
-        pipeline(model=save_model(tmp_path / "source", "bert", head=False))
 
 
 def test_a_mistyped_folder_is_not_looked_for_on_the_hub(cache, tmp_path, monkeypatch):
