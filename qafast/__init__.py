@@ -7,11 +7,16 @@ from qafast.errors import BusyError, DeviceError, InputError, ModelError, Option
 from qafast.prediction import Answer, Prediction
 
 if TYPE_CHECKING:
+    from qafast.bulk.job import predict_file
     from qafast.integrations.pipelines.pipeline import pipeline
     from qafast.reader import Reader
 else:
     # Imported when first used, so that --help loads no numpy.
-    _LATE = {"Reader": "qafast.reader", "pipeline": "qafast.integrations.pipelines.pipeline"}
+    _LATE = {
+        "Reader": "qafast.reader",
+        "pipeline": "qafast.integrations.pipelines.pipeline",
+        "predict_file": "qafast.bulk.job",
+    }
 
     def __getattr__(name: str) -> object:
         if name not in _LATE:
@@ -30,4 +35,5 @@ __all__ = [
     "QAFastError",
     "Reader",
     "pipeline",
+    "predict_file",
 ]

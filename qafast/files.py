@@ -1,5 +1,6 @@
 """Stored files: written whole or not at all, and refused by name when they cannot be read."""
 
+import glob
 import hashlib
 import os
 import shutil
@@ -33,6 +34,13 @@ def check_not_input(output: Path, inputs: Iterable[Path]) -> None:
 def is_stream(path: Path) -> bool:
     """A pipe or a device cannot be replaced, and /dev/stdout may stand for a file that is open."""
     return path.exists() and (not path.is_file() or path.parent in (Path("/dev"), Path("/dev/fd")))
+
+
+def remove_drafts(path: Path) -> None:
+    """Those that `replacing` left when it was killed. No other process may be writing `path`."""
+    target = path.resolve()
+    for draft in target.parent.glob(f".{glob.escape(target.name)}.{'[0-9a-f]' * 8}.part"):
+        draft.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -1,9 +1,11 @@
 """The one class that users hold."""
 
+import math
 import os
-from collections.abc import Generator, Iterable, Mapping, Sequence, Set
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import closing
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,6 +15,7 @@ from qafast.engine.ensemble import check_rule, mean_threshold, planner
 from qafast.engine.family import Job
 from qafast.engine.folder import ModelFolder, bundled_models
 from qafast.engine.members import Loader, Member
+from qafast.engine.plan import Planner
 from qafast.errors import InputError, OptionError
 from qafast.limits import check_context, check_question
 from qafast.machine import thread_count
@@ -65,6 +68,7 @@ class Reader:
         top_k: int = 1,
         threshold: float | None = None,
         max_answer_tokens: int | None = None,
+        no_overlap: bool = False,
     ) -> Prediction:
         """Answers one question from one context, or from the best of several."""
         (prediction,) = self.predict(
@@ -72,6 +76,7 @@ class Reader:
             top_k=top_k,
             threshold=threshold,
             max_answer_tokens=max_answer_tokens,
+            no_overlap=no_overlap,
         )
         return prediction
 
@@ -82,6 +87,7 @@ class Reader:
         top_k: int = 1,
         threshold: float | None = None,
         max_answer_tokens: int | None = None,
+        no_overlap: bool = False,
         errors: Literal["raise", "yield"] = "raise",
     ) -> Generator[Prediction, None, None]:
         """Answers (question, context) pairs, lazily and in order.
@@ -95,10 +101,48 @@ class Reader:
             items = map(as_item, pairs)
         except TypeError:
             raise InputError(f"pairs must be iterable, not {type(pairs).__name__}") from None
-        threshold = self.threshold if threshold is None else threshold
-        plan = planner(self.members, self.ensemble, threshold, top_k, max_answer_tokens)
+        plan = self.planner(top_k, threshold, max_answer_tokens, no_overlap)
         predictions = stream.answer(plan, items, self.threads)
         return raising(predictions) if errors == "raise" else predictions
+
+    def ask_each(
+        self,
+        questions: Mapping[str, str],
+        contexts: Iterable[Context | None],
+        *,
+        top_k: int = 1,
+        threshold: float | None = None,
+        max_answer_tokens: int | None = None,
+        no_overlap: bool = False,
+        errors: Literal["raise", "yield"] = "raise",
+    ) -> Generator[dict[str, Prediction], None, None]:
+        """Asks the same questions of every context, and yields each one's predictions by name.
+
+        A context is encoded once for all of them. None and NaN are empty cells, with no answer.
+        """
+        named = check_questions(questions)
+        if isinstance(contexts, str | bytes | Mapping) or not isinstance(contexts, Iterable):
+            raise InputError(f"contexts must be a list of texts, not {type(contexts).__name__}")
+        predictions = self.predict(
+            ((question, text) for text in map(_cell, contexts) for question in named.values()),
+            top_k=top_k,
+            threshold=threshold,
+            max_answer_tokens=max_answer_tokens,
+            no_overlap=no_overlap,
+            errors=errors,
+        )
+        return _by_name(list(named), predictions)
+
+    def planner(
+        self,
+        top_k: int = 1,
+        threshold: float | None = None,
+        max_answer_tokens: int | None = None,
+        no_overlap: bool = False,
+    ) -> Planner:
+        """How to answer with these options, for qafast's own integrations."""
+        threshold = self.threshold if threshold is None else threshold
+        return planner(self.members, self.ensemble, threshold, top_k, max_answer_tokens, no_overlap)
 
     @property
     def members(self) -> list[Member]:
@@ -136,6 +180,33 @@ def _names(model: object) -> list[str | Path]:
     if not names:
         raise OptionError("model is an empty list; give one or more")
     return names
+
+
+def check_questions(questions: object) -> dict[str, str]:
+    if not isinstance(questions, Mapping) or not questions:
+        raise OptionError('give the questions by name: {"order": "Which order is it about?"}')
+    for name, question in questions.items():
+        if not isinstance(name, str) or not name.strip():
+            raise OptionError(f"a question's name must be some text, not {name!r}")
+        try:
+            check_question(question)
+        except InputError as error:
+            raise InputError(f'"{name}": {error}') from None
+    return dict(questions)
+
+
+def _cell(value: Any) -> Any:
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    return list(value) if isinstance(value, Iterator) else value  # it is read for each question
+
+
+def _by_name(
+    names: list[str], predictions: Generator[Prediction, None, None]
+) -> Generator[dict[str, Prediction], None, None]:
+    with closing(predictions):
+        while found := list(islice(predictions, len(names))):
+            yield dict(zip(names, found, strict=True))
 
 
 def as_item(pair: Any) -> stream.Item:

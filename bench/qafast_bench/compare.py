@@ -14,8 +14,8 @@ from qafast.cli import run_app
 from qafast.cli.options import Threads
 from qafast.errors import InputError, OptionError
 from qafast.files import replacing, sha256
+from qafast.formats.gold import Gold
 from qafast.machine import thread_count
-from qafast.scoring.evaluation import Gold
 from qafast_bench.comparison import CURVE_QUESTIONS, Comparison
 from qafast_bench.outcome import Outcome
 from qafast_bench.overlap import overlap_span_f1
@@ -24,7 +24,7 @@ from qafast_bench.processes import in_processes
 from qafast_bench.suite import bench
 from qafast_bench.workload import load_workload
 from qafast_train.recipe import built_in_recipes, load_recipe
-from qafast_train.request import load_inputs
+from qafast_train.request import cached_pack, load_inputs
 from qafast_train.run import PACK_FILE
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -60,7 +60,7 @@ def compare(
     sample = load_workload(dev, CURVE_QUESTIONS).shared
     if not any(record.labels for record in sample):
         raise InputError(f"{dev}: holds no question with an answer")
-    pack = load_inputs(inputs, cache=output / PACK_FILE)
+    pack = cached_pack(output / PACK_FILE, inputs) or load_inputs(inputs)
     pack.save(output / PACK_FILE)
     hashes = [*(source.sha256 for source in pack.sources), sha256(dev)]
     comparison = Comparison(output / PACK_FILE, hashes, dev, output, results or output, minutes)

@@ -9,8 +9,8 @@ import msgspec
 
 from qafast.errors import InputError, OptionError
 from qafast.files import replacing
+from qafast.formats.gold import Gold
 from qafast.reader import Reader
-from qafast.scoring.evaluation import Gold
 from qafast.scoring.scores import Sweep
 from qafast_bench.outcome import Outcome, Point
 from qafast_bench.workload import load_workload

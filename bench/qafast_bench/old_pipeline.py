@@ -17,8 +17,8 @@ from typer import Argument, Option
 from qafast import pipeline
 from qafast.cli import run_app
 from qafast.errors import ModelError
+from qafast.formats.gold import Gold
 from qafast.machine import cpu_name, thread_count
-from qafast.scoring.evaluation import Gold
 from qafast.scoring.scores import mark
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)

@@ -8,9 +8,9 @@ import typer
 from qafast.cli import run_app
 from qafast.errors import InputError
 from qafast.files import check_not_input
+from qafast.formats.gold import Gold
 from qafast.formats.squad import write_labelled
 from qafast.formats.streams import create_text
-from qafast.scoring.evaluation import Gold
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 TUNE_ARTICLES = {

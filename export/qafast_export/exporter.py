@@ -36,13 +36,13 @@ class Card:
 
 
 def export_run(source: Path, output: Path, half: bool = False) -> float:
-    """Writes the run's averaged weights, and returns how far the graph is from PyTorch."""
+    """Writes the run's averaged weights, or its best. Returns how far the graph is from PyTorch."""
     run = Run(source)
     checkpoint = run.load()
     if checkpoint is None:
         raise ModelError(f"{source}: has no checkpoint yet")
     model = run.new_model()
-    model.load_state_dict(checkpoint.average)
+    model.load_state_dict(checkpoint.best or checkpoint.average)
     return export_model(model, run.vocabulary, _card(run, checkpoint.progress), output, half)
 
 
@@ -67,9 +67,9 @@ def export_model(
 
 
 def _card(run: Run, progress: Progress) -> Card:
-    setup, dev = run.setup, dict(progress.dev)
+    setup, dev = run.setup, dict(progress.best or progress.dev)
     threshold = dev.pop("threshold", setup.untuned_threshold())
-    if progress.dev_step != progress.step:
+    if not progress.best and progress.dev_step != progress.step:
         dev = {}  # scores of earlier weights
         log.info(f"These weights have no dev scores. Their threshold is {threshold:.2f}.")
     training = {
@@ -77,7 +77,9 @@ def _card(run: Run, progress: Progress) -> Card:
         "weights": setup.weights,
         "vectors": setup.vectors,
         "seed": setup.seed,
-        "steps": progress.step,
+        **({"init": Path(setup.start.model).name} if setup.start else {}),
+        **({"teacher": Path(setup.teacher).name} if setup.teacher else {}),
+        "steps": progress.best_step if progress.best else progress.step,
         "examples": progress.examples,
         "core_hours": round(progress.core_seconds / 3600, 3),
         "cpu_hours": round(progress.cpu_seconds / 3600, 3),

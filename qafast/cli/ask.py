@@ -1,12 +1,22 @@
 import json
 import re
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, echo, style
 
-from qafast.cli.options import Device, Ensemble, Json, Models, Threads, Threshold, TopK, open_reader
+from qafast.cli.options import (
+    Device,
+    Ensemble,
+    Json,
+    MaxAnswerTokens,
+    Models,
+    NoOverlap,
+    Threads,
+    Threshold,
+    TopK,
+    open_reader,
+)
 from qafast.errors import OptionError
 from qafast.prediction import Answer
 
@@ -24,6 +34,8 @@ def ask(
         list[Path] | None, Option("--file", help="A UTF-8 text file (repeatable). - is stdin.")
     ] = None,
     top_k: TopK = 1,
+    max_answer_tokens: MaxAnswerTokens = None,
+    no_overlap: NoOverlap = False,
     as_json: Json = False,
     models: Models = None,
     ensemble: Ensemble = None,
@@ -32,22 +44,19 @@ def ask(
     threshold: Threshold = None,
 ) -> None:
     """Answer one question from a text, or from the best of several files."""
-    from qafast.formats import json_lines
+    from qafast.bulk.layouts import OwnQuestion
     from qafast.formats.streams import read_context
 
     if bool(contexts) == bool(files):
         raise OptionError("give the text with either --context or --file")
     documents = contexts or [read_context(path) for path in files or ()]
     prediction = open_reader(models, ensemble, device, threads, threshold).ask(
-        question, documents, top_k=top_k
+        question, documents, top_k=top_k, max_answer_tokens=max_answer_tokens, no_overlap=no_overlap
     )
     answer = prediction.answer
     if as_json:
-        fields = {"document": answer and answer.document}
-        candidates = [asdict(candidate) for candidate in prediction.candidates]
-        echo(
-            json.dumps({**json_lines.fields(prediction, False), **fields, "candidates": candidates})
-        )
+        fields = OwnQuestion(candidates=True).fields([prediction])
+        echo(json.dumps({**fields, "document": answer and answer.document}))
         return
     if answer is None:
         echo(f"No answer (no-answer score {prediction.no_answer_score:.2f})")

@@ -4,7 +4,6 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from qafast.cli.extras import needs_extra
 from qafast.cli.options import (
     SOME_ROWS_FAILED,
     BackwardModel,
@@ -17,14 +16,15 @@ from qafast.cli.options import (
 )
 from qafast.cli.progress import progress_bar
 from qafast.errors import OptionError
+from qafast.extras import needs_extra
 
 
 def augment(
     source: Annotated[
-        Path, Option("--input", help="A labelled SQuAD JSON, JSON Lines or CSV file.")
+        Path, Option("--input", help="A labelled SQuAD JSON, JSON Lines, CSV or Parquet file.")
     ],
     output: Annotated[Path, Option(help="For the new examples alone: .json or .json.gz.")],
-    method: Annotated[str, Option(help="mix or backtranslate.")],
+    method: Annotated[str, Option(help="mix, backtranslate or near-miss.")],
     seed: Annotated[int, Option(min=0)] = 0,
     questions: Annotated[
         int | None, Option(min=1, help="Start from a sample of this many. Default: all.")
@@ -80,8 +80,17 @@ def augment(
             for one in made.languages
         ]
         skipped, unreadable = made.skipped, made.unreadable
+    elif method == "near-miss":
+        from qafast_train.augmentation.near_misses import near_miss_file
+
+        if languages or routes != Routes() or (unanswerable_share, drop_share) != (None, None):
+            raise OptionError("--method near-miss takes no languages, models or shares")
+        near = near_miss_file(source, output, seed, questions)
+        kinds = ", ".join(f"{kind} {count:,}" for kind, count in near.kinds.most_common())
+        lines = [f"{near.kinds.total():,} questions for train --teacher to label: {kinds}"]
+        skipped, unreadable = near.skipped, near.unreadable
     else:
-        raise OptionError(f'method must be "mix" or "backtranslate", not {method!r}')
+        raise OptionError(f'method must be "mix", "backtranslate" or "near-miss", not {method!r}')
 
     lines += [f"Questions skipped: {skipped:,}"] * bool(skipped)
     lines += [f"Rows unreadable, and left out: {unreadable:,}"] * bool(unreadable)

@@ -3,8 +3,8 @@ from typing import Annotated
 
 from typer import Option
 
-from qafast.cli.extras import needs_extra
 from qafast.cli.options import Device, Json, Threads
+from qafast.extras import needs_extra
 
 
 def bench(

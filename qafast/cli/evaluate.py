@@ -11,6 +11,7 @@ from qafast.cli.options import (
     Device,
     Ensemble,
     Json,
+    MaxAnswerTokens,
     Models,
     Threads,
     Threshold,
@@ -22,7 +23,7 @@ from qafast.errors import OptionError
 
 def evaluate(
     source: Annotated[
-        Path, Option("--input", help="A labelled SQuAD JSON, JSON Lines or CSV file.")
+        Path, Option("--input", help="A labelled SQuAD JSON, JSON Lines, CSV or Parquet file.")
     ],
     predictions: Annotated[
         Path | None, Option(help="What predict wrote, in any form. Without it, the model answers.")
@@ -31,6 +32,7 @@ def evaluate(
     report: Annotated[
         Path | None, Option(help="Write an HTML page with breakdowns, plots and the errors.")
     ] = None,
+    max_answer_tokens: MaxAnswerTokens = None,
     models: Models = None,
     ensemble: Ensemble = None,
     device: Device = "cpu",
@@ -44,9 +46,10 @@ def evaluate(
     from qafast.scoring.report import write_report
     from qafast.scoring.terminal import show_evaluation
 
-    if predictions and (models or ensemble or threshold is not None):
+    if predictions and (models or ensemble or max_answer_tokens or threshold is not None):
         raise OptionError(
-            "--model, --ensemble and --threshold have no effect on a file of --predictions"
+            "--model, --ensemble, --threshold and --max-answer-tokens have no effect on a file of "
+            "--predictions"
         )
     if report == STANDARD:
         raise OptionError("--report needs a file, since the scores go to stdout")
@@ -63,7 +66,11 @@ def evaluate(
             system = f"{reader.ensemble} of {', '.join(names)}" if len(names) > 1 else names[0]
             with progress_bar("Answering", total=None) as show:
                 evaluation = evaluate_model(
-                    source, reader, lambda done: show(done, f"{done:,} questions"), bool(page)
+                    source,
+                    reader,
+                    lambda done: show(done, f"{done:,} questions"),
+                    bool(page),
+                    max_answer_tokens,
                 )
         if page:
             write_report(page, evaluation, f"{system} on {Path(name_of(source)).name}")

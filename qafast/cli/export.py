@@ -4,8 +4,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from qafast.cli.extras import needs_extra
 from qafast.errors import ModelError, OptionError
+from qafast.extras import needs_extra
 
 
 def export(

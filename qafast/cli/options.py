@@ -1,5 +1,6 @@
 """Options that mean the same in every command."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -33,7 +34,25 @@ Threshold = Annotated[
     ),
 ]
 TopK = Annotated[int, Option(min=1, help="How many candidate answers to give.")]
+MaxAnswerTokens = Annotated[
+    int | None, Option(min=1, help="The longest answer, in words and marks. Default: the model's.")
+]
+NoOverlap = Annotated[
+    bool, Option("--no-overlap", help="No two of the --top-k candidates share any text.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+TeacherModel = Annotated[
+    str | None,
+    Option("--teacher", help="A model to learn from. With one, questions need no labels."),
+]
+TeacherLabels = Annotated[
+    Path | None,
+    Option(help="The file that keeps its labels, to share or go on with. Default: by the output."),
+]
+TeacherMinutes = Annotated[
+    float | None, Option(min=0, help="Stop labelling after so long, and use what is labelled.")
+]
 
 Languages = Annotated[
     list[str] | None,

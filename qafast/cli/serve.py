@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Option
 
-from qafast.cli.extras import needs_extra
 from qafast.cli.options import Device, Ensemble, Models, Threads, Threshold, open_reader
+from qafast.extras import needs_extra
 
 log = logging.getLogger("qafast")
 

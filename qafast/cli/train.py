@@ -1,11 +1,15 @@
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from qafast.cli.extras import needs_extra
-from qafast.cli.options import Threads
+from qafast.cli.options import TeacherLabels, TeacherMinutes, TeacherModel, Threads
 from qafast.cli.progress import progress_bar
+from qafast.extras import needs_extra
+
+if TYPE_CHECKING:
+    from qafast_train.run import Progress
 
 
 def train(
@@ -13,7 +17,12 @@ def train(
         list[Path], Option("--input", help="A labelled file (repeatable), or one pack.")
     ],
     output: Annotated[Path, Option(help="The run's folder. A run that is there is resumed.")],
-    recipe: Annotated[str, Option(help="A recipe's name, or a TOML file.")] = "qanet",
+    init: Annotated[
+        str | None, Option(help="A model to fine-tune. The result is written to OUTPUT/model.")
+    ] = None,
+    recipe: Annotated[
+        str | None, Option(help="A recipe's name, or a TOML file. Default: qanet.")
+    ] = None,
     weights: Annotated[
         list[float] | None,
         Option("--weight", help="Once for each input: how often an epoch shows its questions."),
@@ -24,6 +33,9 @@ def train(
     vectors: Annotated[
         str | None, Option(help="A GloVe text file or a spaCy model. Default: the bundled table.")
     ] = None,
+    teacher: TeacherModel = None,
+    teacher_labels: TeacherLabels = None,
+    teacher_minutes: TeacherMinutes = None,
     max_minutes: Annotated[
         float | None, Option(help="Counted across resumes. The learning rate fits itself to it.")
     ] = None,
@@ -38,17 +50,37 @@ def train(
     kernels: Annotated[str, Option(help="auto, fused or eager. auto takes the faster.")] = "auto",
     cuda_graphs: Annotated[bool, Option(help="On a GPU, replay each step as one graph.")] = True,
 ) -> None:
-    """Train a model, or resume a run."""
+    """Train or fine-tune a model, or resume a run."""
     with needs_extra("train"):
-        from qafast.scoring.evaluation import Gold
+        from qafast.formats.gold import Gold
+        from qafast_export.exporter import export_run
         from qafast_train import trainer
         from qafast_train.compute import Compute
         from qafast_train.dev import DevSet
-        from qafast_train.request import Request
+        from qafast_train.request import LABELS_FILE, Request
+        from qafast_train.teaching.teacher import teacher_of
+        from qafast_train.tuning.tuner import fine_tune
 
-    request = Request(inputs, output, recipe, weights or (), vectors, batch_size, seed)
     budget = trainer.Budget(max_minutes, max_steps, epochs)
     compute = Compute.choose(device, threads, kernels, cuda_graphs)
-    dev_set = DevSet(Gold(dev)) if dev else None
     with progress_bar("Training", total=1) as show:
-        trainer.train(request, budget, dev_set, compute, show)
+        labelling = teacher_of(
+            teacher, teacher_labels, output / LABELS_FILE, teacher_minutes, threads, show
+        )
+        request = Request(
+            inputs, output, recipe, weights or (), vectors, batch_size, seed, init, labelling
+        )
+        if not init or recipe:
+            trainer.train(request, budget, DevSet(Gold(dev)) if dev else None, compute, show)
+            return
+        progress = fine_tune(request, budget, dev, compute, show)
+    export_run(output, output / "model")
+    print(_outcome(progress, str(dev or "the held-out texts")))
+    print(f"Wrote {output / 'model'}", file=sys.stderr)
+
+
+def _outcome(progress: "Progress", scored: str) -> str:
+    line = f"F1 on {scored}: {progress.before['f1']:.1f} before, {progress.best['f1']:.1f} after"
+    return (
+        line if progress.best_step else f"{line}. Nothing beat the starting weights, so they stay"
+    )

@@ -1,6 +1,6 @@
 """Start and end probabilities -> spans -> a prediction."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import NamedTuple
@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from qafast.engine.family import Job, WindowScores
+from qafast.engine.pooling import Reading, readings
+from qafast.engine.separation import Span, separate_spans
 from qafast.errors import OptionError
 from qafast.prediction import Answer, Prediction
 
@@ -23,6 +25,7 @@ class Decoding:
     threshold: float
     top_k: int
     max_answer_tokens: int
+    no_overlap: bool = False
 
     def __post_init__(self) -> None:
         check_threshold(self.threshold)
@@ -31,13 +34,18 @@ class Decoding:
             if not isinstance(value, Integral) or value < 1:
                 raise OptionError(f"{name} must be a whole number, 1 or more, not {value!r}")
 
+    @property
+    def separates(self) -> bool:
+        return self.no_overlap and self.top_k > 1
+
 
 class Found(NamedTuple):
     """The best that one window offers to one job."""
 
     job: int
     no_answer: float
-    spans: list[tuple[float, int, int, int]]  # minus the score, document, start, end
+    spans: list[Span]
+    reading: Reading | None  # to search again, where spans may not overlap
 
 
 def best_spans(scores: WindowScores, decoding: Decoding) -> list[Found]:
@@ -51,7 +59,7 @@ def best_spans(scores: WindowScores, decoding: Decoding) -> list[Found]:
     shifted = np.ndarray((rows, width, length), np.float32, ends, 0, (ends.strides[0], 4, 4))
     products = (starts[:, None] * shifted).reshape(rows, -1)  # (rows, extra tokens * first token)
 
-    if decoding.top_k == 1:
+    if decoding.top_k == 1 or decoding.separates:
         chosen = products.argmax(1)[:, None].tolist()
     else:
         place = max(products.shape[1] - decoding.top_k, 0)
@@ -62,18 +70,24 @@ def best_spans(scores: WindowScores, decoding: Decoding) -> list[Found]:
             chosen.append(good[np.argsort(-row[good], kind="stable")[: decoding.top_k]].tolist())
 
     found = []
+    kept = list(readings(scores)) if decoding.separates else [None] * rows
     for number, (job, document, offsets) in enumerate(scores.windows):
         no_answer, spans = scores.no_answer.item(number), []
         for index in chosen[number]:
             extra, first = divmod(index, length)
             score = (1 - no_answer) * products.item(number, index)
             spans.append((-score, document, offsets.item(first, 0), offsets.item(first + extra, 1)))
-        found.append(Found(job, no_answer, spans))
+        found.append(Found(job, no_answer, spans, kept[number]))
     return found
 
 
 def predict(job: Job, windows: Sequence[Found], decoding: Decoding) -> Prediction:
-    spans = windows[0].spans if len(windows) == 1 else _merge(windows)
+    spans: Iterable[Span]
+    if decoding.separates:
+        read = [(window.spans[0], window.reading) for window in windows if window.reading]
+        spans = separate_spans(read, decoding.max_answer_tokens)
+    else:
+        spans = windows[0].spans if len(windows) == 1 else _merge(windows)
     candidates: dict[tuple[int, int, int], Answer] = {}
     for cost, document, start, end in spans:
         if (document, start, end) not in candidates:  # overlapping windows find a span twice
@@ -88,7 +102,7 @@ def predict(job: Job, windows: Sequence[Found], decoding: Decoding) -> Predictio
     )
 
 
-def _merge(windows: Sequence[Found]) -> list[tuple[float, int, int, int]]:
+def _merge(windows: Sequence[Found]) -> list[Span]:
     """Best first. Equal scores go by rank in their window, so the order is the same for any k."""
     ranked = [(span[0], rank, span) for w in windows for rank, span in enumerate(w.spans)]
     return [span for _, _, span in sorted(ranked)]

@@ -36,10 +36,12 @@ def planner(
     threshold: float,
     top_k: int = 1,
     max_answer_tokens: int | None = None,
+    no_overlap: bool = False,
 ) -> Planner:
     def settings(member: Member) -> Decoding:
         own = member.manifest.lengths.answer
-        return Decoding(threshold, top_k, own if max_answer_tokens is None else max_answer_tokens)
+        longest = own if max_answer_tokens is None else max_answer_tokens
+        return Decoding(threshold, top_k, longest, no_overlap)
 
     if len(members) == 1:
         return alone(members[0].family, settings(members[0]))
@@ -99,7 +101,7 @@ def _plan_vote(members: Sequence[Member], settings: Sequence[Decoding], chunk: C
         ballots = [
             Ballot(p.candidates, rescaled(p.no_answer_score, own, common)) for p, own in said
         ]
-        return vote(ballots, settings[0].threshold, settings[0].top_k)
+        return vote(ballots, settings[0].threshold, settings[0].top_k, settings[0].no_overlap)
 
     return Plan(_side_by_side(members, [plan.tasks for plan in plans]), predict)
 

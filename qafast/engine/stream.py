@@ -15,6 +15,7 @@ from qafast.errors import QAFastError
 from qafast.prediction import Prediction
 
 _FIRST_CHUNK, _LARGEST_CHUNK = 32, 512  # jobs; the first is small, so that answers come soon
+_SPARE = 32  # more jobs that a full chunk takes, while they ask about the same text
 _CHUNK_CHARACTERS = 1_000_000
 _REPEAT_DISCOUNT = 16  # a context that is already in the chunk takes little more memory
 
@@ -22,13 +23,17 @@ Item = Job | QAFastError  # an error takes the place of a job, and of its predic
 
 
 def answer(
-    planner: Planner, items: Iterable[Item], threads: int
+    planner: Planner, items: Iterable[Item], threads: int, skip: int = 0
 ) -> Generator[Prediction, None, None]:
+    """The items after the first `skip` keep their batches, and so their scores to the last bit."""
     source = _Source(items)
     running: _Work | None = None
     try:
         for chunk in source.chunks():
-            coming = _Work(planner, chunk)
+            if skip >= len(chunk):
+                skip -= len(chunk)
+                continue
+            coming, skip = _Work(planner, chunk, skip), 0
             finished = running
             if finished:
                 finished.wait()
@@ -59,24 +64,32 @@ class _Source:
         size, characters = _FIRST_CHUNK, 0
         try:
             for item in self._items:
+                full = len(chunk) >= size or characters >= _CHUNK_CHARACTERS
+                if full and not (len(chunk) < size + _SPARE and _same_text(chunk[-1], item)):
+                    yield chunk
+                    chunk, seen, size, characters = [], set(), min(2 * size, _LARGEST_CHUNK), 0
                 chunk.append(item)
                 for context in item.contexts if isinstance(item, Job) else ():
                     characters += len(context) // (_REPEAT_DISCOUNT if context in seen else 1)
                     seen.add(context)
-                if len(chunk) >= size or characters >= _CHUNK_CHARACTERS:
-                    yield chunk
-                    chunk, seen, size, characters = [], set(), min(2 * size, _LARGEST_CHUNK), 0
         except Exception as error:
             self.failure = error
         if chunk:
             yield chunk
 
 
+def _same_text(one: Item, other: Item) -> bool:
+    """Two questions about it are kept together, unless it is as long as a whole chunk."""
+    if not isinstance(one, Job) or not isinstance(other, Job):
+        return False
+    return one.contexts == other.contexts and sum(map(len, one.contexts)) < _CHUNK_CHARACTERS
+
+
 class _Work:
     """Its workers are plain threads: an executor refuses work once the main thread has ended."""
 
-    def __init__(self, planner: Planner, items: list[Item]) -> None:
-        self._items = items
+    def __init__(self, planner: Planner, items: list[Item], skip: int) -> None:
+        self._items, self._skip = items, skip
         tasks, self._predict = planner(Chunk([item for item in items if isinstance(item, Job)]))
         self._tasks = deque(tasks)
         self._workers: list[Thread] = []
@@ -102,8 +115,8 @@ class _Work:
             worker.join()
 
     def predictions(self) -> Iterator[Prediction]:
-        jobs = count()
-        for item in self._items:
+        jobs = count(sum(isinstance(item, Job) for item in self._items[: self._skip]))
+        for item in self._items[self._skip :]:
             if isinstance(item, Job):
                 yield self._predict(next(jobs))
             else:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
 
+from qafast.engine.separation import overlap
 from qafast.prediction import Answer, Prediction
 
 Span = tuple[int, int, int]  # document, start and end
@@ -30,7 +31,9 @@ def rescaled(no_answer: float, own: float, common: float) -> float:
     return max(1 - (1 - common) * (1 - no_answer) / (1 - own), math.nextafter(common, 1))
 
 
-def vote(ballots: Sequence[Ballot], threshold: float, top_k: int) -> Prediction:
+def vote(
+    ballots: Sequence[Ballot], threshold: float, top_k: int, no_overlap: bool = False
+) -> Prediction:
     """A tie goes to the earlier ballot. A span's score is its share of the votes.
 
     The no-answer score is the lowest threshold at which a span wins. So, as with one model, there
@@ -45,10 +48,11 @@ def vote(ballots: Sequence[Ballot], threshold: float, top_k: int) -> Prediction:
     counted = [
         span for span, _ in [*votes.most_common(), *_count(ballots, 1).most_common()] if span
     ]
-    best = [
-        replace(known[span], score=votes[span] / len(ballots))
-        for span in list(dict.fromkeys([*counted, *known]))[:top_k]
-    ]
+    chosen: list[Span] = []
+    for span in dict.fromkeys([*counted, *known]):
+        if not (no_overlap and any(overlap(span, other) for other in chosen)):
+            chosen.append(span)
+    best = [replace(known[span], score=votes[span] / len(ballots)) for span in chosen[:top_k]]
     return Prediction(best[0] if best and no_answer <= threshold else None, best, no_answer)
 
 

@@ -1,1 +1,1 @@
-"""SQuAD JSON, JSON Lines and CSV, in and out."""
+"""SQuAD JSON, JSON Lines, CSV and Parquet, in and out."""

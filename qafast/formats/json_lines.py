@@ -2,13 +2,11 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
-from typing import Any, TextIO
+from typing import TextIO
 
-from qafast.formats.records import Result
+from qafast.formats.records import Fields, Schema
 from qafast.formats.rows import Row
 from qafast.formats.streams import NOT_UTF8, is_utf8
-from qafast.prediction import Prediction
 
 # Not strict about raw tabs in strings. NaN is how pandas spells an empty cell.
 decode = json.JSONDecoder(strict=False, parse_constant=lambda name: None).decode
@@ -33,22 +31,14 @@ def describe(error: ValueError | RecursionError, text: str) -> str:
     return "not valid JSON (nested too deeply, or a number is too long)"
 
 
-def fields(prediction: Prediction, candidates: bool) -> dict[str, Any]:
-    if prediction.error:
-        return {"error": str(prediction.error)}
-    answer = prediction.answer
-    row = {
-        "answer": answer and answer.text,
-        "start": answer and answer.start,
-        "end": answer and answer.end,
-        "score": answer and answer.score,
-        "no_answer_score": prediction.no_answer_score,
-    }
-    if candidates:
-        return {**row, "candidates": [asdict(candidate) for candidate in prediction.candidates]}
-    return row
+def write(file: TextIO, rows: Iterable[Fields], schema: Schema) -> None:
+    for row in rows:
+        file.write(json.dumps(row) + "\n")
 
 
-def write(file: TextIO, results: Iterable[Result], candidates: bool) -> None:
-    for record, prediction in results:
-        file.write(json.dumps({"id": record.id, **fields(prediction, candidates)}) + "\n")
+def write_list(file: TextIO, rows: Iterable[Fields], schema: Schema) -> None:
+    """One JSON document, which still has a row on each line."""
+    file.write("[")
+    for number, row in enumerate(rows):
+        file.write((",\n" if number else "\n") + json.dumps(row))
+    file.write("\n]\n")

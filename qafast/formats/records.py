@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from qafast.errors import InputError
 from qafast.prediction import Prediction
 
-Id = str | int
+Id = str | int | None  # None for a blank cell in a table of texts
+Fields = dict[str, Any]  # a row of results
+Schema = dict[str, type]  # its columns. A list holds candidates.
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +58,6 @@ class Given:
 
 
 AnyRecord = TypeVar("AnyRecord", bound=Record | BadRecord)
-Result = tuple[Record | BadRecord, Prediction]
 
 
 def unique_ids(records: Iterable[AnyRecord]) -> Iterator[AnyRecord]:

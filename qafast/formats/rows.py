@@ -1,12 +1,17 @@
 """A row of any format, as named fields -> a record."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from decimal import Decimal
+from typing import Any, Literal
 
-from qafast.errors import InputError
+from qafast.errors import InputError, OptionError
 from qafast.formats.records import BadRecord, Id, Label, Record
 from qafast.formats.streams import NOT_UTF8, is_utf8
+
+Labelled = bool | Literal["optional"]
+_LABELS = "answer", "answers", "is_impossible"
+READ_FIELDS = "id", "title", "span_only", "answer_start", *_LABELS  # besides the required ones
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,24 +26,63 @@ class Row:
             return cls(place, {}, "expected a JSON object")
         return cls(place, {name.strip().lower(): field for name, field in value.items()})
 
-    def id(self, number: int) -> Id:
-        given = self.fields.get("id")
+    def id(self, number: int, columns: "Columns") -> Id:
+        """In a table of texts a blank id stays blank: the number might be another row's id."""
+        name = columns.id or "id"
+        given = self.fields.get(name)
         if given is None or given == "":
-            return number
+            return number if columns.question or not (columns.id or name in self.fields) else None
         return given if type(given) in (str, int) else str(given)
 
 
-def to_record(row: Row, number: int, labelled: bool) -> Record | BadRecord:
+@dataclass(frozen=True)
+class Columns:
+    """Where a row has its text and its id. With no `question`, all are asked the same."""
+
+    context: str = "context"
+    id: str | None = None  # None takes "id", where there is one
+    question: bool = True
+
+    def __post_init__(self) -> None:
+        for field, name in ("context", self.context), ("id", self.id):
+            if name is not None or field == "context":
+                if not isinstance(name, str) or not name.strip():
+                    raise OptionError(f"the {field} column needs a name, not {name!r}")
+                object.__setattr__(self, field, name.strip().lower())
+
+    @property
+    def required(self) -> list[str]:
+        return list(filter(None, ["question" if self.question else None, self.context, self.id]))
+
+
+def missing_column(names: Collection[str], required: Sequence[str]) -> str:
+    """What to tell the user, or "" where none is missing."""
+    found = ", ".join(filter(None, names))[:200] or "nothing"
+    return next((f'no "{c}" column (found: {found})' for c in required if c not in names), "")
+
+
+def to_record(row: Row, number: int, labelled: Labelled, columns: Columns) -> Record | BadRecord:
+    id, fields = row.id(number, columns), row.fields
     try:
         if row.fault:
             raise InputError(row.fault)
-        question, context = _text(row, "question"), _text(row, "context")
-        labels = _labels(row.fields) if labelled else None
+        if not columns.question:
+            return Record(id, row.place, "", _cell(row, columns.context))
+        question, context = _text(row, "question"), _text(row, columns.context)
+        unlabelled = labelled == "optional" and fields.keys().isdisjoint(_LABELS)
+        labels = _labels(fields) if labelled and not unlabelled else None
     except InputError as error:
-        return BadRecord(row.id(number), row.place, str(error))
-    title = str(row.fields.get("title") or "")
-    span_only = _is_set(row.fields, "span_only")
-    return Record(row.id(number), row.place, question, context, labels, title, span_only)
+        return BadRecord(id, row.place, str(error))
+    title = str(fields.get("title") or "")
+    return Record(id, row.place, question, context, labels, title, _is_set(fields, "span_only"))
+
+
+def _cell(row: Row, name: str) -> str:
+    """Of a table of texts, where a null is an empty cell, and a cell may be a bare number."""
+    value = row.fields.get(name, "")
+    if value is None or type(value) in (int, float):
+        return "" if value is None else str(value)
+    return _text(row, name)
 
 
 def _is_set(fields: Mapping[str, Any], name: str) -> bool:
@@ -81,7 +125,9 @@ def _labels(fields: Mapping[str, Any]) -> tuple[Label, ...]:
 
 
 def _label(text: object, start: Any) -> Label:
-    if type(text) not in (str, int, float):
+    if isinstance(text, float) and text.is_integer():  # pandas' whole number, beside blank cells
+        text = int(text)
+    if type(text) not in (str, int, float, Decimal):
         raise InputError(f"an answer must be text, not {text!r:.60}")
     if not is_utf8(str(text)):
         raise InputError(NOT_UTF8)

@@ -7,8 +7,8 @@ from typing import Any, TextIO
 
 from qafast.errors import InputError
 from qafast.formats import json_lines
-from qafast.formats.records import Record, Result
-from qafast.formats.rows import Row
+from qafast.formats.records import Fields, Record, Schema
+from qafast.formats.rows import Columns, Row
 
 
 def parse(text: str, name: str) -> Any:
@@ -19,14 +19,17 @@ def parse(text: str, name: str) -> Any:
         raise InputError(f"{place}: {json_lines.describe(error, text)}") from None
 
 
-def read(document: Any, name: str) -> Iterator[Row]:
+def read(document: Any, name: str, columns: Columns) -> Iterator[Row]:
     """Articles of paragraphs of questions. An item that has a question itself is a flat record."""
     articles = document if isinstance(document, list) else Row.of(name, document).fields.get("data")
     if not isinstance(articles, list):
-        raise InputError(f'{name}: not SQuAD JSON, which has a "data" list')
+        wanted = 'SQuAD JSON, which has a "data" list' if columns.question else "a list of rows"
+        raise InputError(f"{name}: not {wanted}")
     for number, item in enumerate(articles):
         article = Row.of(f"{name}, data[{number}]", item)
-        if "question" in article.fields:
+        if "paragraphs" in article.fields and not columns.question:
+            raise InputError(f"{name}: is SQuAD JSON, which has its own questions")
+        if "question" in article.fields or not columns.question:
             yield article
             continue
         for paragraph in _children(article, "paragraphs", {"title"}):
@@ -47,13 +50,13 @@ def _children(parent: Row, key: str, inherited: set[str]) -> Iterator[Row]:
         yield Row(child.place, {**child.fields, **shared}, child.fault)
 
 
-def write(file: TextIO, results: Iterable[Result], candidates: bool) -> None:
+def write(file: TextIO, rows: Iterable[Fields], schema: Schema) -> None:
     answers: dict[str, str] = {}
-    for record, prediction in results:
-        if prediction.answer:
-            answers[str(record.id)] = prediction.answer.text
+    for row in rows:
+        if row.get("answer"):
+            answers[str(row["id"])] = row["answer"]
         else:
-            answers.setdefault(str(record.id), "")  # an unreadable row may share a good one's id
+            answers.setdefault(str(row["id"]), "")  # an unreadable row may share a good one's id
     file.write(json.dumps(answers, indent=0) + "\n")
 
 
@@ -70,10 +73,12 @@ def write_labelled(file: TextIO, records: Iterable[Record]) -> None:
 
 
 def _question(record: Record) -> dict[str, Any]:
+    if record.labels is None:
+        return {"id": record.id, "question": record.question}
     return {
         "id": record.id,
         "question": record.question,
-        "answers": [{"text": a.text, "answer_start": a.start} for a in record.labels or ()],
+        "answers": [{"text": a.text, "answer_start": a.start} for a in record.labels],
         "is_impossible": not record.labels,
         **({"span_only": True} if record.span_only else {}),
     }

@@ -9,14 +9,15 @@ from itertools import count, islice
 from typing import TextIO
 
 from qafast.errors import InputError
-from qafast.formats import json_lines
-from qafast.formats.records import Result
-from qafast.formats.rows import Row
+from qafast.formats.records import Fields, Schema
+from qafast.formats.rows import Row, missing_column
 from qafast.formats.streams import NOT_UTF8, is_utf8
 from qafast.limits import MAX_CONTEXT_CHARACTERS
 
 _DELIMITERS = ",;\t|"
+_ONE_COLUMN = "\x1f"  # a delimiter that no text has: such a file need not quote its commas
 _HEADER_WITHIN = 100  # lines
+_TITLE_LINES = 5
 _READ_COLUMNS = "id", "question", "context", "answer", "answers", "answer_start"
 _FORMULA = re.compile(r"(?![-+]?[\d.,]+\Z)(\s*[-=+@]|[\t\r])")
 
@@ -52,7 +53,10 @@ class _Lines(Iterator[str]):
         return True
 
 
-def read(file: Iterable[str], name: str, required: Sequence[str]) -> Iterator[Row]:
+def read(
+    file: Iterable[str], name: str, required: Sequence[str], may_end_early: bool = False
+) -> Iterator[Row]:
+    """A row may lack its last cells, which are then blank: a required one only if so allowed."""
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_CONTEXT_CHARACTERS))
     lines = _Lines(file)
     header, delimiter = _header(lines, name, required)
@@ -66,9 +70,9 @@ def read(file: Iterable[str], name: str, required: Sequence[str]) -> Iterator[Ro
             return
         except csv.Error as error:
             first, last = lines.taken[0][0], lines.taken[-1][0]
-            cells = lines.taken[0][1].rstrip("\r\n").split("\t")
+            cells = lines.taken[0][1].rstrip("\r\n").split(delimiter)
             # Plain tab-separated text has no quoting: its cell may start with a quotation.
-            if delimiter != "\t" or first != last or len(cells) != len(header):
+            if delimiter not in ("\t", _ONE_COLUMN) or first != last or len(cells) != len(header):
                 alone = lines.retry() or first == last
                 place = f"line {first}" if alone else f"lines {first}-{last}"
                 yield Row(f"{name}, {place}", {}, f"not valid CSV ({error}); check its quotes")
@@ -79,7 +83,7 @@ def read(file: Iterable[str], name: str, required: Sequence[str]) -> Iterator[Ro
         if any(map(str.strip, cells[len(header) :])):
             fault = f"{len(cells)} cells under {len(header)} columns; put quotes around the text"
         fields = dict(zip(header, cells, strict=False))
-        fields.update({column: "" for column in header[len(cells) :] if column not in required})
+        fields.update({c: "" for c in header[len(cells) :] if may_end_early or c not in required})
         yield Row(f"{name}, line {lines.taken[0][0]}", fields, fault)
 
 
@@ -92,19 +96,24 @@ def _header(lines: _Lines, name: str, required: Sequence[str]) -> tuple[list[str
         tries = [(_first_row(lines.ahead(), delimiter), delimiter) for delimiter in _DELIMITERS]
         for names, delimiter in sorted(tries, key=lambda found: -len(found[0])):
             matched = sum(column in names for column in required)
-            if matched == len(required):
-                if twice := [column for column in _READ_COLUMNS if names.count(column) > 1]:
+            if matched == len(required) and not _is_title(names, lines):
+                if twice := [c for c in (*_READ_COLUMNS, *required) if names.count(c) > 1]:
                     raise InputError(f'{name}, line {number}: two columns are named "{twice[0]}"')
                 lines.taken.clear()
-                return _first_row(lines, delimiter), delimiter
+                return _first_row(lines, delimiter), delimiter if len(names) > 1 else _ONE_COLUMN
             if matched > closest[0] and any(names):
                 closest = matched, number, names
         next(lines, None)
     _, number, names = closest
-    missing = next(column for column in required if column not in names)
-    found = ", ".join(filter(None, names))[:200] or "nothing"
-    cause = f'no "{missing}" column (found: {found})' if is_utf8(found) else NOT_UTF8
-    raise InputError(f"{name}, line {number}: {cause}")
+    cause = missing_column(names, required)
+    raise InputError(f"{name}, line {number}: {cause if is_utf8(cause) else NOT_UTF8}")
+
+
+def _is_title(names: list[str], lines: _Lines) -> bool:
+    """A sheet's title may be the name of one of the columns in the header below it."""
+    title, *others = filter(None, names)
+    below = () if others else islice(lines.ahead(), 1, _TITLE_LINES)
+    return any(title in _first_row([line], mark) for line in below for mark in _DELIMITERS)
 
 
 def _first_row(lines: Iterable[str], delimiter: str) -> list[str]:
@@ -116,15 +125,14 @@ def _names(cells: list[str]) -> list[str]:
     return [cell.strip().lower() for cell in cells]
 
 
-def write(file: TextIO, results: Iterable[Result], candidates: bool, delimiter: str = ",") -> None:
-    columns = ["id", "answer", "start", "end", "score", "no_answer_score"]
+def write(file: TextIO, rows: Iterable[Fields], schema: Schema, delimiter: str = ",") -> None:
     # Text is quoted, so that a spreadsheet which splits at semicolons finds no formula inside it.
     writer = csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
-    columns += ["candidates", "error"] if candidates else ["error"]
-    file.write(delimiter.join(columns) + "\r\n")
-    for record, prediction in results:
-        fields = {"id": record.id, **json_lines.fields(prediction, candidates)}
-        writer.writerow(_cell(fields.get(column)) for column in columns)
+    if all(map(str.isidentifier, schema)):
+        file.write(delimiter.join(schema) + "\r\n")
+    else:
+        writer.writerow(map(_cell, schema))
+    writer.writerows([_cell(row.get(column)) for column in schema] for row in rows)
 
 
 def _cell(value: object) -> object:

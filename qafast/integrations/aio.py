@@ -3,7 +3,6 @@
 import asyncio
 from typing import NamedTuple
 
-from qafast.engine.ensemble import planner
 from qafast.engine.plan import Planner
 from qafast.errors import QAFastError
 from qafast.integrations.batcher import Batcher
@@ -12,9 +11,10 @@ from qafast.reader import Context, Reader, as_item, given_or_default
 
 
 class _Options(NamedTuple):
-    threshold: float
     top_k: int
+    threshold: float | None
     max_answer_tokens: int | None
+    no_overlap: bool
 
 
 class AsyncReader:
@@ -35,15 +35,15 @@ class AsyncReader:
         top_k: int = 1,
         threshold: float | None = None,
         max_answer_tokens: int | None = None,
+        no_overlap: bool = False,
     ) -> Prediction:
         """As `Reader.ask`, without blocking the event loop."""
         job = as_item((question, context))
         if isinstance(job, QAFastError):
             raise job
-        threshold = self.reader.threshold if threshold is None else threshold
-        options = _Options(threshold, top_k, max_answer_tokens)
+        options = _Options(top_k, threshold, max_answer_tokens, bool(no_overlap))
         self._plan(options)  # a bad option raises here, not in a batch
         return await asyncio.wrap_future(self._batcher.submit(job, options))
 
     def _plan(self, options: _Options) -> Planner:
-        return planner(self.reader.members, self.reader.ensemble, *options)
+        return self.reader.planner(*options)

@@ -32,8 +32,8 @@ def excerpt(record: Record, given: Given | None) -> list[Piece]:
 
 
 def _place(context: str, label: Label) -> range:
-    start = locate(context, label)
-    return range(0) if start is None else range(start, start + len(label.text.strip()))
+    place = locate(context, label)
+    return range(place.start, place.end) if place else range(0)
 
 
 def _shortened(context: str, start: int, stop: int) -> str:

@@ -5,7 +5,8 @@ import pytest
 from typer.testing import CliRunner
 
 from qafast import InputError, OptionError, Reader
-from qafast.scoring.evaluation import Gold, evaluate_model
+from qafast.formats.gold import Gold
+from qafast.scoring.evaluation import evaluate_model
 from qafast_bench import split
 from qafast_bench.experiments import __main__ as command
 from qafast_bench.experiments import lab

@@ -7,9 +7,10 @@ import pytest
 from support import RECORDS
 
 from qafast import Reader
-from qafast.bulk import answer_records
+from qafast.bulk.answering import answer_records
 from qafast.engine.folder import ModelFolder
-from qafast.scoring.evaluation import Gold, evaluate_model
+from qafast.formats.gold import Gold
+from qafast.scoring.evaluation import evaluate_model
 from qafast.scoring.scores import Sweep
 
 

@@ -5,8 +5,8 @@ import pytest
 from support import MILL, run_without, write_lines
 from tiny_marian import TRIPS
 
+from qafast.formats.gold import Gold
 from qafast.formats.records import Label
-from qafast.scoring.evaluation import Gold
 from qafast_train.augmentation.routes import PAPER_LANGUAGES, Leg, Routes
 from qafast_train.augmentation.translator import Translator
 from qafast_train.compute import Compute

@@ -18,6 +18,7 @@ from qafast_train.packing import build_pack
 from qafast_train.recipe import built_in_recipes, load_recipe
 from qafast_train.run import Run
 from qafast_train.sampling import Sampler, divide
+from qafast_train.targets import Targets
 from qafast_train.vectors import build_vocabulary
 
 gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -43,7 +44,9 @@ def test_forward_and_backward_read_no_value(tiny, name):
     """Tensors on the meta device have none, so whatever would make a GPU wait raises here."""
     _, model, (shard,) = prepare(tiny, name, CPU)
     batch = type(shard.batch)(*(tensor.to("meta") for tensor in shard.batch))
-    losses(model.to("meta").train()(batch), shard.rows.to("meta")).sum().backward()
+    losses(
+        model.to("meta").train()(batch), Targets(*(t.to("meta") for t in shard.targets))
+    ).sum().backward()
     assert all(p.grad.is_meta for p in model.parameters() if p.requires_grad)
 
 

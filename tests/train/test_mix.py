@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import MILL, RECORDS, WHO, write_lines
 
+from qafast.formats.gold import Gold
 from qafast.formats.records import Label
-from qafast.scoring.evaluation import Gold
 from qafast.scoring.metrics import normalize
 from qafast_bench.workload import SAMPLE
 from qafast_train.augmentation.mix import Shares, mix_file

@@ -7,7 +7,7 @@ from qafast.formats.labels import locate
 from qafast.formats.records import Label
 from qafast_train.pack import Pack
 from qafast_train.packing import build_pack
-from qafast_train.request import load_inputs
+from qafast_train.request import cached_pack, load_inputs
 
 
 def asked(text, start, question=WHO):
@@ -31,12 +31,14 @@ def test_offsets_are_repaired_and_what_cannot_be_is_skipped_and_counted(tmp_path
 
 @pytest.mark.parametrize(("claimed", "found"), [(None, 0), (-4, 0), (9, 8), (14, 16), (999, 16)])
 def test_a_label_moves_to_the_nearest_occurrence(claimed, found):
-    assert locate("Ada and Ada and Ada", Label("Ada", claimed)) == found
+    assert locate("Ada and Ada and Ada", Label("Ada", claimed)).start == found
 
 
 def test_a_label_prefers_a_whole_word_to_part_of_another():
-    assert locate("In 1812 it had 12 sails.", Label("12")) == 15
-    assert locate("In 1812 it had 12 sails.", Label("12", 5)) == 5  # the file is exact: trust it
+    assert locate("In 1812 it had 12 sails.", Label("12")).start == 15
+    assert (
+        locate("In 1812 it had 12 sails.", Label("12", 5)).start == 5
+    )  # the file is exact: trust it
 
 
 def test_a_pack_holds_what_its_files_did(qafast, tiny, tmp_path):
@@ -45,11 +47,11 @@ def test_a_pack_holds_what_its_files_did(qafast, tiny, tmp_path):
     np.testing.assert_equal(vars(stored), vars(fresh))
 
 
-def test_a_cached_pack_is_rebuilt_when_its_input_changes(tmp_path):
+def test_a_cached_pack_is_not_used_when_its_input_changes(tmp_path):
     path = write_squad(tmp_path / "train.json", [asked("Ada Quill", 22)])
     build_pack([path]).save(tmp_path / "cache")
     write_squad(path, [asked("1804", MILL.index("1804"))])
-    assert load_inputs([path], tmp_path / "cache").spans.tolist() == [[8, 8]]
+    assert cached_pack(tmp_path / "cache", [path]) is None
 
 
 def test_a_damaged_pack_is_named(tiny, tmp_path):

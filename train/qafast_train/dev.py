@@ -20,9 +20,14 @@ _REPORTED = "exact", "f1", "HasAns_f1", "span_f1", "avna", "threshold"
 
 
 class DevSet:
-    def __init__(self, records: Iterable[Record], last_only: bool = False) -> None:
+    def __init__(
+        self, records: Iterable[Record], last_only: bool = False, least_of_a_kind: int = 1
+    ) -> None:
+        """It sets the threshold if it has so many questions with an answer, and with none."""
         self.last_only = last_only  # to score a run at its end, and not along the way
         self._records = list(records)
+        answerable = sum(bool(record.labels) for record in self._records)
+        self._sets_threshold = min(answerable, len(self._records) - answerable) >= least_of_a_kind
         self._tokenizer = Tokenizer()
         self._jobs: list[stream.Item] = []
         for record in self._records:
@@ -33,16 +38,18 @@ class DevSet:
             except InputError as error:
                 self._jobs.append(error)
 
-    def score(self, model: Model, run: Run, threads: int) -> dict[str, float]:
-        """The scores at the threshold that the model should be given."""
+    def score(
+        self, model: Model, run: Run, threads: int, threshold: float | None = None
+    ) -> dict[str, float]:
+        """The scores at `threshold`, or else at the one that the model should be given."""
         text = run.setup.recipe.text
         budget = 2 * BATCH_TOKENS[next(model.parameters()).device.type]
         family = WordFamily(model.infer, self._tokenizer, run.vocabulary, text, budget)
         predictions = stream.answer(alone(family, Decoding(1, 1, text.answer)), self._jobs, threads)
         sweep = Sweep(zip(self._records, predictions, strict=True))
-        threshold = run.setup.untuned_threshold()
-        both_kinds = len({bool(record.labels) for record in self._records}) == 2
-        if threshold < 1 and both_kinds:
-            threshold = sweep.best_threshold()
+        if threshold is None:
+            threshold = run.setup.untuned_threshold()
+            if threshold < 1 and self._sets_threshold:
+                threshold = sweep.best_threshold()
         scores = sweep.scores(threshold)
         return {name: scores[name] for name in _REPORTED if name in scores}

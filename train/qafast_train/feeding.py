@@ -17,6 +17,7 @@ from qafast_train.compute import Compute
 from qafast_train.pack import Pack
 from qafast_train.recipe import Recipe
 from qafast_train.sampling import LENGTH_STEP, Group, divide
+from qafast_train.targets import Targets, targets_of
 
 Item = TypeVar("Item")
 _SHARD_TOKENS = 4000  # a shard's activations stay in the CPU's cache
@@ -38,8 +39,12 @@ class Shard(NamedTuple):
     """The part of a batch that one worker takes. A GPU takes it whole."""
 
     batch: Batch[Tensor]
-    rows: Tensor  # a table of `sampling.Row`
+    targets: Targets[Tensor]
     seed: int
+
+    @property
+    def rows(self) -> int:
+        return len(self.batch.owners)
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,8 @@ class Feeder:
         unknown &= batch.ranks > len(self.vocabulary.words) // 20
         batch.ranks[unknown] = batch.vectors[unknown] = 0
         tensors = Batch(*map(self._tensor, self._padded(batch)))
-        return Shard(tensors, self._tensor(np.array(rows, np.int64)), int(rng.integers(2**63)))
+        targets = targets_of(groups, tensors.windows.shape[1], pack.lessons, self.recipe.teaching)
+        return Shard(tensors, Targets(*map(self._tensor, targets)), int(rng.integers(2**63)))
 
     def _padded(self, batch: Batch[NDArray[Any]]) -> Batch[NDArray[Any]]:
         step, text = _ON_CPU if self.compute.device.type == "cpu" else _ON_GPU, self.recipe.text

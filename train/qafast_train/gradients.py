@@ -14,15 +14,17 @@ from qafast_train.feeding import Shard
 from qafast_train.layers.dropout import seeded
 from qafast_train.models.base import Logits, Model
 from qafast_train.replay import Replay
+from qafast_train.targets import Targets
 
 
-def losses(logits: Logits, rows: Tensor) -> Tensor:
-    """The summed span loss and no-answer loss, for a table of `sampling.Row`."""
-    spans, judged = rows[:, 1:3], rows[:, 3:].float()
-    span = F.cross_entropy(logits.pointers.mT, spans, ignore_index=-1, reduction="sum")
-    unanswerable = (spans[:, :1] < 0).float().expand_as(logits.no_answer)
+def losses(logits: Logits, targets: Targets[Tensor]) -> Tensor:
+    """The summed span loss and no-answer loss."""
+    span = -(targets.pointers * torch.log_softmax(logits.pointers, 2)).sum()
     no_answer = F.binary_cross_entropy_with_logits(
-        logits.no_answer, unanswerable, judged, reduction="sum"
+        logits.no_answer,
+        targets.no_answer.expand_as(logits.no_answer),
+        targets.judged,
+        reduction="sum",
     )
     return torch.stack([span, no_answer])
 
@@ -36,29 +38,30 @@ class Gradients:
     def __call__(self, shards: Sequence[Shard]) -> Tensor:
         """Sets each trained parameter's `grad`, and returns the two losses, as means over rows."""
         if self._compute.device.type == "cpu":
-            size = sum(len(shard.rows) for shard in shards)
+            size = sum(shard.rows for shard in shards)
             total, *others = self._pool.map(partial(self._part, size), shards)
             for other in others:
                 torch._foreach_add_(total, other)
         else:
             (shard,) = shards
             torch.cuda.manual_seed(shard.seed)  # a CUDA graph draws from the default generator
-            total = self._replay([shard.rows, *shard.batch])
+            total = self._replay([*shard.targets, *shard.batch])
         for parameter, gradient in zip(self._parameters, total[1:], strict=True):
             parameter.grad = gradient
         return total[0].clone()
 
     def _part(self, size: int, shard: Shard) -> list[Tensor]:
         with seeded(shard.seed):
-            return self._find(shard.batch, shard.rows, size)
+            return self._find(shard.batch, shard.targets, size)
 
     def _whole(self, tensors: Sequence[Tensor]) -> list[Tensor]:
-        return self._find(Batch(*tensors[1:]), tensors[0], len(tensors[0]))
+        split = len(Targets._fields)
+        return self._find(Batch(*tensors[split:]), Targets(*tensors[:split]), len(tensors[0]))
 
-    def _find(self, batch: Batch[Tensor], rows: Tensor, size: int) -> list[Tensor]:
+    def _find(self, batch: Batch[Tensor], targets: Targets[Tensor], size: int) -> list[Tensor]:
         with self._compute.autocast():
             logits = self._model(batch)
-        loss = losses(logits, rows) / size
+        loss = losses(logits, targets) / size
         # A sublayer that stochastic depth skipped gets zeros. A copy has its own, plain memory.
         gradients = torch.autograd.grad(loss.sum(), self._parameters, materialize_grads=True)
         return [loss.detach(), *(g.clone(memory_format=torch.contiguous_format) for g in gradients)]

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from qafast.errors import InputError
 from qafast.files import replacing
 from qafast.text.words import Words
+from qafast_train.teaching.lessons import Lessons
 
 FORMAT = 1
 
@@ -27,6 +28,7 @@ class Source:
     repaired: int
     skipped: int
     span_only: bool = False  # made from a file that had no unanswerable question
+    taught: int = 0  # questions that a teacher labelled
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Pack:
     spans: NDArray[np.int32]  # (questions, 2): first and last token, or -1 for no answer
     origins: NDArray[np.int32]  # (questions,): indexes of `sources`
     generic: NDArray[np.bool_]  # (questions,): may have an answer in a passage not its own
+    lessons: Lessons | None = None
 
     def passage(self, index: int) -> NDArray[np.int32]:
         return self.tokens[self.bounds[index] : self.bounds[index + 1]]
@@ -51,7 +54,8 @@ class Pack:
 
     def save(self, path: Path) -> None:
         header = {"format": FORMAT, "sources": [asdict(source) for source in self.sources]}
-        arrays = {field.name: getattr(self, field.name) for field in fields(self)[1:]}
+        arrays = {field.name: getattr(self, field.name) for field in fields(self)[1:-1]}
+        arrays |= self.lessons._asdict() if self.lessons else {}
         with replacing(path) as file:
             np.savez_compressed(file, header=np.array(json.dumps(header)), **arrays)
 
@@ -67,7 +71,14 @@ class Pack:
                     raise InputError(
                         f"{path}: another version of qafast made this pack; pack again"
                     )
-                arrays = {field.name: stored[field.name] for field in fields(cls)[1:]}
+                arrays = {field.name: stored[field.name] for field in fields(cls)[1:-1]}
+                if Lessons._fields[0] in stored:
+                    arrays["lessons"] = Lessons(*(stored[name] for name in Lessons._fields))
         except (zipfile.BadZipFile, zlib.error, EOFError, KeyError) as error:
             raise InputError(f"{path}: not a pack, or a damaged one ({error})") from None
         return cls([Source(**source) for source in header["sources"]], **arrays)
+
+
+def is_pack(path: Path) -> bool:
+    """By its contents. A workbook is a zip file too."""
+    return path.suffix.lower() not in (".xlsx", ".ods") and zipfile.is_zipfile(path)

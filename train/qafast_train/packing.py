@@ -2,35 +2,51 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from qafast.errors import InputError
 from qafast.files import sha256
+from qafast.formats.gold import Gold
 from qafast.formats.labels import locate
 from qafast.formats.records import Label, Record
 from qafast.formats.streams import STANDARD
 from qafast.limits import MAX_QUESTION_CHARACTERS, check_context, check_question
-from qafast.scoring.evaluation import Gold
 from qafast.text import words
 from qafast.text.tokenizer import Tokenizer, Tokens
 from qafast.text.words import Words
 from qafast_train.augmentation.mix import is_mixed
+from qafast_train.augmentation.near_misses import MARK
 from qafast_train.pack import Pack, Source
+from qafast_train.teaching.lessons import Lesson, Lessons, lesson_of
+from qafast_train.teaching.teacher import Teacher
+from qafast_train.teaching.verdicts import Verdict, key_of
 
 log = logging.getLogger("qafast")
+Verdicts = Mapping[bytes, Verdict]
 
 
-def build_pack(paths: Sequence[Path]) -> Pack:
+class Material(NamedTuple):
+    """One source of a pack."""
+
+    name: str
+    sha256: str
+    records: Iterable[Record]
+
+
+def build_pack(paths: Sequence[Path], teacher: Teacher | None = None) -> Pack:
     if STANDARD in paths:
         raise InputError("training data must be a file, not standard input")
-    packer, sources = _Packer(), []
+    files = [Gold(path, optional=bool(teacher)) for path in paths]
+    records: list[Iterable[Record]] = [list(file) if teacher else file for file in files]
+    packer, sources = _Packer(teacher.verdicts(chain(*records)) if teacher else None), []
     for origin, path in enumerate(paths):
-        gold = Gold(path)
-        counts = packer.add(gold, origin)
-        counts["skipped"] += gold.unreadable
+        counts = packer.add(records[origin], origin)
+        counts["skipped"] += files[origin].unreadable
         source = _source(path.name, sha256(path), counts)
         log.info(
             f"{path}: {source.questions:,} questions, {source.unanswerable:,} unanswerable; "
@@ -41,53 +57,81 @@ def build_pack(paths: Sequence[Path]) -> Pack:
 
 
 def pack_records(records: Iterable[Record]) -> Pack:
-    packer = _Packer()
-    return packer.pack([_source("the questions", "", packer.add(records, 0))])
+    return pack_materials([Material("the questions", "", records)])
+
+
+def pack_materials(materials: Sequence[Material], verdicts: Verdicts | None = None) -> Pack:
+    packer = _Packer(verdicts)
+    return packer.pack(
+        [
+            _source(name, digest, packer.add(records, origin))
+            for origin, (name, digest, records) in enumerate(materials)
+        ]
+    )
+
+
+class _Entry(NamedTuple):
+    id: str
+    question: Words
+    passage: int
+    span: tuple[int, int]
+    origin: int
+    mixed: bool
+    labelled: bool
+    lesson: Lesson | None
 
 
 class _Packer:
-    def __init__(self) -> None:
-        self._tokenizer = Tokenizer()
+    def __init__(self, verdicts: Verdicts | None) -> None:
+        self._tokenizer, self._verdicts = Tokenizer(), verdicts
         self._passages: dict[str, tuple[int, Tokens]] = {}
         self._titles: dict[str, int] = {}
         self._topics: list[int] = []
-        self._questions: list[Words] = []
-        self._mixed: list[bool] = []
-        self._rows: list[tuple[int, int, int, int]] = []
+        self._entries: list[_Entry] = []
 
     def add(self, records: Iterable[Record], origin: int) -> Counter[str]:
         counts: Counter[str] = Counter()
-        passages, titles = self._passages, self._titles
         for record in records:
-            try:
-                question = check_question(record.question)
-                context = check_context(record.context)
-            except InputError:
-                counts["skipped"] += 1
-                continue
-            if context not in passages:
-                passages[context] = len(passages), self._tokenizer(context)
-                self._topics.append(titles.setdefault(record.title or context, len(titles)))
-            passage, tokens = passages[context]
-            span, moved = _first_span(context, tokens, record.labels or ())
-            if not len(tokens) or (record.labels and span[0] < 0):
-                counts["skipped"] += 1
-                continue
-            counts.update(questions=1, unanswerable=not record.labels, repaired=moved)
-            counts["span_only"] += record.span_only
-            self._questions.append(self._tokenizer.question(question, MAX_QUESTION_CHARACTERS))
-            self._mixed.append(is_mixed(record))
-            self._rows.append((passage, *span, origin))
+            counts.update(self._add(record, origin) or {"skipped": 1})
         return counts
 
+    def _add(self, record: Record, origin: int) -> dict[str, int] | None:
+        verdict = self._verdicts.get(key_of(record)) if self._verdicts else None
+        labelled = record.labels is not None or self._verdicts is None
+        try:
+            question, context = check_question(record.question), check_context(record.context)
+        except InputError:
+            return None
+        if not (labelled or verdict):
+            return None
+        passages, titles = self._passages, self._titles
+        if context not in passages:
+            passages[context] = len(passages), self._tokenizer(context)
+            self._topics.append(titles.setdefault(record.title or context, len(titles)))
+        passage, tokens = passages[context]
+        span, moved = _first_span(context, tokens, record.labels or ())
+        lesson = lesson_of(verdict, tokens.offsets) if verdict else None
+        if not len(tokens) or (record.labels and span[0] < 0) or not (labelled or lesson):
+            return None
+        span = lesson.span if lesson and not labelled else span
+        asked = self._tokenizer.question(question, MAX_QUESTION_CHARACTERS)
+        self._entries.append(
+            _Entry(str(record.id), asked, passage, span, origin, is_mixed(record), labelled, lesson)
+        )
+        kinds = {"unanswerable": span[0] < 0, "repaired": moved, "span_only": record.span_only}
+        return {"questions": 1, "taught": bool(lesson), **kinds}
+
     def pack(self, sources: list[Source]) -> Pack:
-        texts = [*(tokens.words for _, tokens in self._passages.values()), *self._questions]
+        entries, passages = self._entries, self._passages.values()
+        texts = [*(tokens.words for _, tokens in passages), *(entry.question for entry in entries)]
         everything = np.concatenate(texts)
         shapes = words.as_bytes(everything)[:, words.SHAPE]
         _, first, indexes = np.unique(
             everything[:, words.KEY] ^ shapes, return_index=True, return_inverse=True
         )
-        table = np.array(self._rows, np.int32)
+        table = np.array(
+            [(entry.passage, *entry.span, entry.origin) for entry in entries], np.int32
+        )
         return Pack(
             sources=sources,
             words=everything[first],
@@ -98,18 +142,31 @@ class _Packer:
             spans=table[:, 1:3],
             origins=table[:, 3],
             generic=np.array(self._generic()),
+            lessons=self._lessons(),
         )
 
     def _generic(self) -> list[bool]:
-        """What `mix` made is counted apart: it asks each question again, of a changed passage."""
-        wordings = [question[:, words.KEY].tobytes() for question in self._questions]
-        asked = list(zip(wordings, self._mixed, self._rows, strict=True))
-        uses = {(wording, mixed, passage) for wording, mixed, (passage, *_) in asked}
-        places = Counter((wording, mixed) for wording, mixed, _ in uses)
+        """What `augment` made is counted apart: it asks each question again, of another passage."""
+        entries = self._entries
+        asked = [(e.question[:, words.KEY].tobytes(), e.mixed or MARK in e.id) for e in entries]
+        uses = {(wording, entry.passage) for wording, entry in zip(asked, entries, strict=True)}
+        places = Counter(wording for wording, _ in uses)
         return [
-            places[wording, mixed] > 1 or (mixed and first < 0)
-            for wording, mixed, (_, first, *_) in asked
+            places[wording] > 1 or (entry.mixed and entry.span[0] < 0)
+            for wording, entry in zip(asked, entries, strict=True)
         ]
+
+    def _lessons(self) -> Lessons | None:
+        entries = self._entries
+        if not any(entry.lesson for entry in entries):
+            return None
+        near = (entry for entry in entries if MARK in entry.id and entry.span[0] < 0)
+        missed = {(entry.id.rpartition(MARK)[0], entry.passage) for entry in near}
+        return Lessons.of(
+            [entry.lesson for entry in entries],
+            [entry.labelled for entry in entries],
+            [(entry.id, entry.passage) in missed for entry in entries],
+        )
 
 
 def _first_span(
@@ -117,10 +174,10 @@ def _first_span(
 ) -> tuple[tuple[int, int], bool]:
     """The tokens that cover the first label that can be found, and whether it had to be moved."""
     for label in labels:
-        start = locate(context, label)
-        if start is not None:
+        if place := locate(context, label):
+            start, end, _ = place
             first = int(tokens.offsets[:, 1].searchsorted(start, "right"))
-            last = int(tokens.offsets[:, 0].searchsorted(start + len(label.text.strip()))) - 1
+            last = int(tokens.offsets[:, 0].searchsorted(end)) - 1
             if first <= last:
                 return (first, last), label.start not in (None, start)
     return (-1, -1), False
@@ -132,4 +189,6 @@ def _source(name: str, digest: str, counts: Counter[str]) -> Source:
     kinds = "questions", "unanswerable", "repaired", "skipped"
     questions, unanswerable, repaired, skipped = (int(counts[kind]) for kind in kinds)
     span_only = counts["span_only"] == questions
-    return Source(name, digest, questions, unanswerable, repaired, skipped, span_only)
+    return Source(
+        name, digest, questions, unanswerable, repaired, skipped, span_only, counts["taught"]
+    )

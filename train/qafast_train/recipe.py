@@ -7,7 +7,7 @@ from typing import Literal
 
 from qafast.errors import OptionError
 from qafast.text.windows import Lengths
-from qafast_train.schema import Count, Positive, Share, parse
+from qafast_train.schema import Count, Fraction, Positive, Share, parse
 from qafast_train.sizes import Sizes
 
 RECIPES = Path(__file__).parent / "recipes"
@@ -25,6 +25,15 @@ class Mix:
     surrounded: Share = 0.0
     shortened: Share = 0.0
     unknown_words: Share = 0.0
+
+
+@dataclass(frozen=True)
+class Teaching:
+    """How a teacher's labels are used, where there are any."""
+
+    share: Fraction = 0.5  # of the target, where a question also has its own label
+    temperature: Positive = 1.5
+    plausible: Fraction = 0.3  # the weight of its span where there is no answer
 
 
 @dataclass(frozen=True)
@@ -47,6 +56,7 @@ class Recipe:
     model: Sizes
     text: Text = Text(window=256, overlap=64, question=64, answer=30, vocabulary=60_000)
     mix: Mix = Mix()
+    teaching: Teaching = Teaching()
     training: Training
 
 

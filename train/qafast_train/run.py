@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from qafast.errors import ModelError
+from qafast.errors import ModelError, OptionError
 from qafast.files import check_format, replacing
 from qafast.text.vocabulary import Vocabulary
 from qafast_train.models.base import Model
@@ -17,8 +17,17 @@ from qafast_train.pack import Source
 from qafast_train.recipe import Recipe
 from qafast_train.schema import parse
 
-FORMAT = 2
+FORMAT = 3
 SETUP_FILE, CHECKPOINT_FILE, PACK_FILE = "run.json", "checkpoint.pt", "pack.npz"
+
+
+@dataclass(frozen=True)
+class Start:
+    """The model that a run started from."""
+
+    model: str
+    threshold: float
+    judge: str | None = None  # when fine-tuning: what is scored, to choose the best weights
 
 
 @dataclass(frozen=True)
@@ -31,9 +40,17 @@ class Setup:
     weights: list[float]
     vectors: str
     seed: int
+    start: Start | None = None
+    teacher: str | None = None
+
+    @property
+    def fine_tunes(self) -> bool:
+        return bool(self.start and self.start.judge)
 
     def untuned_threshold(self) -> float:
         """A model that never saw an unanswerable question cannot tell one, so it always answers."""
+        if self.start and self.start.threshold < 1:
+            return self.start.threshold
         return 0.5 if any(source.unanswerable for source in self.sources) else 1.0
 
 
@@ -49,6 +66,10 @@ class Progress:
     hardware: list[str] = field(default_factory=list)
     dev: dict[str, float] = field(default_factory=dict)  # the latest scores, with their threshold
     dev_step: int = -1
+    before: dict[str, float] = field(default_factory=dict)  # these four are for fine-tuning
+    best: dict[str, float] = field(default_factory=dict)
+    best_step: int = 0
+    misses: int = 0  # scorings since the best
 
 
 @dataclass
@@ -57,6 +78,7 @@ class Checkpoint:
     model: dict[str, Any]
     average: dict[str, Any]
     optimizers: list[dict[str, Any]]
+    best: dict[str, Any] | None = None
 
 
 class Run:
@@ -68,8 +90,21 @@ class Run:
         self.vocabulary = Vocabulary.load(folder)
 
     @classmethod
-    def create(cls, folder: Path, setup: Setup, vocabulary: Vocabulary) -> "Run":
+    def create(
+        cls,
+        folder: Path,
+        setup: Setup,
+        vocabulary: Vocabulary,
+        weights: dict[str, Any] | None = None,
+    ) -> "Run":
         vocabulary.save(folder)
+        (folder / CHECKPOINT_FILE).unlink(missing_ok=True)  # of a set-up that was killed
+        if weights:
+            try:
+                build_model(setup.recipe, vocabulary.vectors.shape[1]).load_state_dict(weights)
+            except RuntimeError:
+                raise OptionError("the recipe's [model] is not that of the --init model") from None
+            _save(folder, Checkpoint(Progress(), weights, weights, []))
         with replacing(folder / SETUP_FILE) as file:  # last, since it marks the folder as a run
             file.write(json.dumps(asdict(setup), indent=2).encode())
         return cls(folder)
@@ -78,8 +113,7 @@ class Run:
         return build_model(self.setup.recipe, self.vocabulary.vectors.shape[1], self.setup.seed)
 
     def save(self, checkpoint: Checkpoint) -> None:
-        with replacing(self.folder / CHECKPOINT_FILE) as file:
-            torch.save({**vars(checkpoint), "progress": asdict(checkpoint.progress)}, file)
+        _save(self.folder, checkpoint)
 
     def load(self) -> Checkpoint | None:
         path = self.folder / CHECKPOINT_FILE
@@ -97,6 +131,11 @@ class Run:
             ValueError,
         ) as error:
             raise ModelError(f"{path}: damaged ({type(error).__name__})") from error
+
+
+def _save(folder: Path, checkpoint: Checkpoint) -> None:
+    with replacing(folder / CHECKPOINT_FILE) as file:
+        torch.save({**vars(checkpoint), "progress": asdict(checkpoint.progress)}, file)
 
 
 def _read_setup(path: Path) -> Setup:

@@ -21,6 +21,7 @@ class Row(NamedTuple):
     first: int  # the span in the window, or -1 for no answer
     last: int
     judged: bool  # whether it teaches if there is an answer, and not only where
+    start: int | None = None  # of the window in the question's passage, if a teacher's label holds
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,12 +64,15 @@ class Sampler:
     def __init__(self, pack: Pack, recipe: Recipe, weights: Sequence[float], seed: int) -> None:
         self.pack, self.recipe, self.seed = pack, recipe, seed
         judged = _judged(pack.sources)[pack.origins]
+        lendable = ~pack.generic
+        if pack.lessons:  # beside its near miss, a question shows what makes the difference
+            judged, lendable = judged | pack.lessons.contrasted, lendable & pack.lessons.labelled
         teaches = judged | (pack.spans[:, 0] >= 0)
         self._weights = np.array(weights)[pack.origins] * teaches
         self._judged: list[bool] = judged.tolist()
         self._spans: list[list[int]] = pack.spans.tolist()
         self._passages: list[int] = pack.passages.tolist()
-        self._lendable: list[int] = np.flatnonzero(judged & ~pack.generic).tolist()
+        self._lendable: list[int] = np.flatnonzero(judged & lendable).tolist()
         self._lendable_by_topic = defaultdict(list)
         for question in self._lendable:
             self._lendable_by_topic[pack.topics[self._passages[question]]].append(question)
@@ -127,9 +131,10 @@ class Sampler:
         for question in questions:
             first, last = self._spans[question]
             if first < 0:
-                rows.append(Row(question, -1, -1, True))
+                rows.append(Row(question, -1, -1, True, start))
             elif start <= first and last < stop:
-                rows.append(Row(question, first - start, last - start, self._judged[question]))
+                judged = self._judged[question]
+                rows.append(Row(question, first - start, last - start, judged, start))
             else:
                 if not left and self._judged[question] and not self._may_answer(window, question):
                     rows.append(Row(question, -1, -1, True))

@@ -30,6 +30,7 @@ class Rule:
 Count = Annotated[int, Rule("1 or more", lambda value: value > 0)]
 Positive = Annotated[float, Rule("more than 0", lambda value: 0 < value < math.inf)]
 Share = Annotated[float, Rule("at least 0 and less than 1", lambda value: 0 <= value < 1)]
+Fraction = Annotated[float, Rule("from 0 to 1", lambda value: 0 <= value <= 1)]
 
 
 def parse(kind: type[Record], table: object, place: str = "") -> Record:

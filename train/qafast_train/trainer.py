@@ -17,9 +17,11 @@ from qafast_train.compute import Compute
 from qafast_train.feeding import Feeder, Shard, prefetched
 from qafast_train.journal import Journal
 from qafast_train.learner import Learner
+from qafast_train.pack import Pack
 from qafast_train.request import LOCK_FILE, Request, open_run
 from qafast_train.run import Checkpoint, Progress, Run
 from qafast_train.sampling import Sampler
+from qafast_train.selection import Selection
 
 if TYPE_CHECKING:
     from qafast_train.dev import DevSet
@@ -67,12 +69,22 @@ def train(
     watcher: Watcher = lambda done, status: None,
 ) -> Progress:
     """Trains into `request.output`, or goes on from the checkpoint there."""
-    compute = compute or Compute.choose()
-    with _locked(request.output), compute.workers() as pool:
-        run, pack = open_run(request)
-        recipe = run.setup.recipe
-        if budget is None or budget == Budget():
-            budget = Budget(epochs=recipe.training.epochs)
+    with locked(request.output):
+        return fit(*open_run(request), budget, dev, compute or Compute.choose(), watcher)
+
+
+def fit(
+    run: Run,
+    pack: Pack,
+    budget: Budget | None,
+    dev: "DevSet | None",
+    compute: Compute,
+    watcher: Watcher,
+) -> Progress:
+    recipe = run.setup.recipe
+    if budget is None or budget == Budget():
+        budget = Budget(epochs=recipe.training.epochs)
+    with compute.workers() as pool:
         learner = Learner(run.new_model(), recipe.training, compute, pool)
         log.info(f"Training on {compute.hardware}, with {learner.kernels} kernels")
         trainer = Trainer(run, learner, Feeder(pack, run.vocabulary, recipe, compute))
@@ -89,16 +101,22 @@ class Trainer:
             self.progress = checkpoint.progress
             learner.model.load_state_dict(checkpoint.model)
             learner.average.load_state_dict(checkpoint.average)
+        if checkpoint and checkpoint.optimizers:  # which the weights of an --init model lack
             for optimizer, state in zip(learner.optimizers, checkpoint.optimizers, strict=True):
                 optimizer.load_state_dict(state)
             log.info(f"Resuming {run.folder} at step {self.progress.step:,}")
         self.journal = Journal(run.folder, self.progress.step)
+        best = checkpoint.best if checkpoint else None
+        self.selection = Selection(self.progress, best) if run.setup.fine_tunes else None
 
     def fit(self, budget: Budget, dev: "DevSet | None", watcher: Watcher) -> None:
         progress, losses = self.progress, []
         began = saved = progress.seconds
         reported, self._scoring = None, 0.0
         self._clocks = time.monotonic(), time.process_time()
+        selection = self.selection
+        if selection and not progress.before:
+            self._report(dev)
         upcoming = self._steps(progress.epoch, progress.position, progress.step)
         with closing(prefetched(upcoming)) as steps:
             for step in steps:
@@ -107,8 +125,12 @@ class Trainer:
                 if done >= 1:
                     break
                 if reported is not None and int(done * _REPORTS) > reported:
-                    cheap = self._scoring <= _SCORING_SHARE * (progress.seconds - began)
+                    cheap = selection or self._scoring <= _SCORING_SHARE * (
+                        progress.seconds - began
+                    )
                     self._report(dev if dev and cheap and not dev.last_only else None)
+                if selection and selection.exhausted:
+                    break
                 reported = int(done * _REPORTS)
                 losses.append(self.learner.step(step.shards, progress.step, done))
                 self._count(step)
@@ -118,7 +140,8 @@ class Trainer:
                 rate = progress.examples / progress.seconds
                 watcher(done, f"step {progress.step:,}, {rate:,.0f} examples/s")
         self._save(losses)
-        self._report(dev)
+        if not selection or progress.dev_step != progress.step:
+            self._report(dev)
         self._save([])
 
     def _steps(self, first_epoch: int, position: int, number: int) -> Iterator[_Step]:
@@ -142,7 +165,7 @@ class Trainer:
         progress.cpu_seconds += self._clocks[1] - cpu
         progress.step += 1
         progress.position += 1
-        progress.examples += sum(len(shard.rows) for shard in step.shards)
+        progress.examples += sum(shard.rows for shard in step.shards)
         if compute.hardware not in progress.hardware:
             progress.hardware.append(compute.hardware)
 
@@ -152,7 +175,8 @@ class Trainer:
             raise ModelError("training diverged; lower the recipe's learning_rate")
         optimizers = [optimizer.state_dict() for optimizer in learner.optimizers]
         weights = learner.model.state_dict(), learner.average.state_dict()
-        self.run.save(Checkpoint(self.progress, *weights, optimizers))
+        best = self.selection.weights if self.selection else None
+        self.run.save(Checkpoint(self.progress, *weights, optimizers, best))
         if losses:
             span, no_answer = torch.stack(losses).mean(0).tolist()
             figures = {"span_loss": span, "no_answer_loss": no_answer}
@@ -164,8 +188,12 @@ class Trainer:
         minutes = progress.seconds / 60
         line = f"{minutes:.1f} min, step {progress.step:,}, {progress.examples:,} examples"
         if dev:
-            progress.dev = dev.score(self.learner.average, self.run, self.feeder.compute.threads)
+            model, start = self.learner.average, self.run.setup.start
+            untouched = start.threshold if start and not progress.step else None
+            progress.dev = dev.score(model, self.run, self.feeder.compute.threads, untouched)
             progress.dev_step = progress.step
+            if self.selection:
+                self.selection.consider(model, progress.dev)
             self.journal.write(progress, "dev", progress.dev)
             line += ": " + ", ".join(f"{name} {value:.2f}" for name, value in progress.dev.items())
         log.info(line)
@@ -175,7 +203,7 @@ class Trainer:
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(folder / LOCK_FILE, timeout=0):

@@ -10,8 +10,8 @@ from typer import Argument, Option
 
 from qafast.cli import options, run_app
 from qafast.errors import OptionError
+from qafast.formats.gold import Gold
 from qafast.machine import thread_count
-from qafast.scoring.evaluation import Gold
 from qafast_bench.experiments.design import EXPERIMENTS, systems
 from qafast_bench.experiments.findings import table
 from qafast_bench.experiments.lab import Lab, write_json

@@ -8,8 +8,9 @@ from typing import Any
 from qafast.engine.folder import MANIFEST_FILE, ModelFolder
 from qafast.errors import ModelError, OptionError
 from qafast.files import replacing, sha256
+from qafast.formats.gold import Gold
 from qafast.reader import Reader
-from qafast.scoring.evaluation import Gold, evaluate_model
+from qafast.scoring.evaluation import evaluate_model
 from qafast.scoring.scores import Scores
 from qafast_bench.experiments.design import Arm, System
 from qafast_export.exporter import export_run

@@ -3,10 +3,10 @@ import io
 
 import pytest
 
-from qafast import Answer, InputError, Prediction
+from qafast import InputError
 from qafast.formats import table
 from qafast.formats.inputs import Questions
-from qafast.formats.records import BadRecord, Record
+from qafast.formats.records import BadRecord
 
 ROWS = [["00123", "Who, then?", 'Ada; she said "so".\nThe end.'], ["b", "When?", "In 1804."]]
 
@@ -72,10 +72,9 @@ def test_a_missing_or_doubled_column_is_named(tmp_path):
     [("=1+1", "'=1+1"), ("@A1", "'@A1"), ("+A1", "'+A1"), (" -A1", "' -A1"), ("-40", "-40")],
 )
 def test_a_written_cell_is_never_a_formula(text, cell):
-    answer, file = Answer(text, 0, len(text), 0.5), io.StringIO()
-    table.write(file, [(Record(text, "", "?", text), Prediction(answer, [answer], 0.1))], False)
-    (row,) = csv.DictReader(io.StringIO(file.getvalue()))
-    assert row["id"] == row["answer"] == cell
+    file = io.StringIO()
+    table.write(file, [{"id": text, text: text}], {"id": str, text: str})
+    assert list(csv.DictReader(io.StringIO(file.getvalue()))) == [{"id": cell, cell: cell}]
     assert table.unguard(cell) == text
 
 

@@ -9,11 +9,11 @@ from typing import TextIO
 
 from qafast.errors import InputError, OptionError
 from qafast.files import check_not_input
+from qafast.formats.gold import Gold
 from qafast.formats.labels import locate
 from qafast.formats.records import Label, Record
 from qafast.formats.streams import create_text, name_of, suffix_of
 from qafast.limits import check_context, check_question
-from qafast.scoring.evaluation import Gold
 
 
 @dataclass(frozen=True)
@@ -58,8 +58,8 @@ def _repaired(record: Record, contexts: dict[str, str]) -> Record | None:
         context = contexts.setdefault(record.context, check_context(record.context))  # one copy
     except InputError:
         return None
-    places = ((label.text.strip(), locate(context, label)) for label in record.labels or ())
-    labels = tuple(Label(text, start) for text, start in places if start is not None)
+    places = filter(None, (locate(context, label) for label in record.labels or ()))
+    labels = tuple(Label(context[start:end], start) for start, end, _ in places)
     if not context.strip() or (record.labels and not labels):
         return None
     return replace(record, context=context, labels=labels)

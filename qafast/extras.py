@@ -1,4 +1,4 @@
-"""Commands that need more than the base install."""
+"""Features that need more than the base install."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,0 +1,1 @@
+"""Answering a file: one result for each of its rows."""

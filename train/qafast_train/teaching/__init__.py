@@ -1,0 +1,1 @@
+"""Distillation: what a teacher model says of the training questions, and learning from it."""

@@ -1,0 +1,1 @@
+"""Fine-tuning: a trained model, adapted to a few labels without forgetting what it knew."""
