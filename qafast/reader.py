@@ -6,6 +6,7 @@ from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence, Se
 from contextlib import closing
 from functools import partial
 from itertools import islice
+from numbers import Real
 from pathlib import Path
 from typing import Any, Literal
 
@@ -121,7 +122,8 @@ class Reader:
         A context is encoded once for all of them. None and NaN are empty cells, with no answer.
         """
         named = check_questions(questions)
-        if isinstance(contexts, str | bytes | Mapping) or not isinstance(contexts, Iterable):
+        whole = isinstance(contexts, str | bytes | Mapping) or hasattr(contexts, "columns")
+        if whole or not isinstance(contexts, Iterable):
             raise InputError(f"contexts must be a list of texts, not {type(contexts).__name__}")
         predictions = self.predict(
             ((question, text) for text in map(_cell, contexts) for question in named.values()),
@@ -196,7 +198,9 @@ def check_questions(questions: object) -> dict[str, str]:
 
 
 def _cell(value: Any) -> Any:
-    if value is None or (isinstance(value, float) and math.isnan(value)):
+    if isinstance(value, Real):
+        return "" if math.isnan(value) else str(value)
+    if value is None or type(value).__name__ == "NAType":  # pandas'
         return ""
     return list(value) if isinstance(value, Iterator) else value  # it is read for each question
 

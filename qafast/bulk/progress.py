@@ -83,7 +83,7 @@ def progress_beside(output: Path, job: Job, resume: bool, repeatable: bool) -> I
             try:
                 yield progress
             except BaseException as error:
-                useless = not repeatable or isinstance(error, InputError) or not progress
+                useless = not repeatable or _is_faulty_input(error) or not progress
                 raise
             useless = True
     except (sqlite3.Error, zlib.error) as error:
@@ -91,6 +91,11 @@ def progress_beside(output: Path, job: Job, resume: bool, repeatable: bool) -> I
     finally:
         if useless:
             path.unlink(missing_ok=True)
+
+
+def _is_faulty_input(error: BaseException) -> bool:
+    """Such a file has to change. One that the system failed to read may be read next time."""
+    return isinstance(error, InputError) and not getattr(error.__context__, "errno", None)
 
 
 def _taken_up(progress: Progress, path: Path, job: Job, resume: bool) -> Progress:

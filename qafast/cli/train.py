@@ -1,15 +1,18 @@
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from typer import Option
+from typer import Exit, Option
 
-from qafast.cli.options import TeacherLabels, TeacherMinutes, TeacherModel, Threads
+from qafast.cli.options import (
+    SOME_ROWS_FAILED,
+    TeacherLabels,
+    TeacherMinutes,
+    TeacherModel,
+    Threads,
+)
 from qafast.cli.progress import progress_bar
 from qafast.extras import needs_extra
-
-if TYPE_CHECKING:
-    from qafast_train.run import Progress
 
 
 def train(
@@ -18,7 +21,8 @@ def train(
     ],
     output: Annotated[Path, Option(help="The run's folder. A run that is there is resumed.")],
     init: Annotated[
-        str | None, Option(help="A model to fine-tune. The result is written to OUTPUT/model.")
+        str | None,
+        Option(help="A model to fine-tune. With no --recipe, the result is OUTPUT/model."),
     ] = None,
     recipe: Annotated[
         str | None, Option(help="A recipe's name, or a TOML file. Default: qanet.")
@@ -73,14 +77,13 @@ def train(
         if not init or recipe:
             trainer.train(request, budget, DevSet(Gold(dev)) if dev else None, compute, show)
             return
-        progress = fine_tune(request, budget, dev, compute, show)
+        tuned = fine_tune(request, budget, dev, compute, show)
     export_run(output, output / "model")
-    print(_outcome(progress, str(dev or "the held-out texts")))
-    print(f"Wrote {output / 'model'}", file=sys.stderr)
-
-
-def _outcome(progress: "Progress", scored: str) -> str:
-    line = f"F1 on {scored}: {progress.before['f1']:.1f} before, {progress.best['f1']:.1f} after"
-    return (
-        line if progress.best_step else f"{line}. Nothing beat the starting weights, so they stay"
+    print(
+        f"F1 on {dev or 'the held-out texts'}: {tuned.before:.1f} before, {tuned.after:.1f} after"
+        + ". Nothing beat the starting weights, so they stay" * tuned.unchanged
     )
+    print(f"Wrote {output / 'model'}", file=sys.stderr)
+    if tuned.unreadable:
+        print(f"Rows unreadable, and left out: {tuned.unreadable:,}", file=sys.stderr)
+        raise Exit(SOME_ROWS_FAILED)

@@ -43,6 +43,8 @@ class Gold:
                 yield self._located(record) if record.labels else record
         if not readable:
             raise InputError(f"{self._name}: holds no labelled question that can be read")
+        if self.unreadable > _NAMED["unreadable"]:
+            log.warning(f"{self._name}: rows that cannot be read: {self.unreadable:,}")
         for kind, fault in _FAULTS.items():
             if self.counts[kind]:
                 log.warning(f"{self._name}: rows whose answer {fault}: {self.counts[kind]:,}")

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
@@ -32,6 +33,8 @@ class Questions:
         names = dict.fromkeys(name for row in first for name in row.fields)
         if columns != _USUAL and names and (cause := missing_column(names, columns.required)):
             raise InputError(f"{name_of(path)}: {cause}")
+        if not columns.question and not columns.id and "id" in names:
+            self._columns = replace(columns, id="id")  # so a row that lacks one gets no number
         self._rows = chain(first, rows)
 
     def __iter__(self) -> Iterator[Record | BadRecord]:

@@ -10,6 +10,7 @@ from qafast.formats.records import Label
 
 _JOINED = re.compile(r"(?<=\w)\w")
 _INSIDE_WORD = re.compile(r"(?<=[^\W\d_])[^\W\d_]|(?<=\d)[.,]?\d|(?<=\d[.,])\d")
+_APART = re.compile(r"\d\s+(?=\d)")  # "1 5" is not 15
 _SOLID = re.compile(r"[^\s\u200b\u2060\ufeff]")
 _TYPED = str.maketrans("‘’“”‐‑‒–—−", "''\"\"------")
 _WORD = re.compile(r"\w{3,}")
@@ -64,13 +65,16 @@ def _exact(context: str, text: str) -> Iterator[_Span]:
 def _as_typed(context: str, text: str) -> Iterator[_Span]:
     """Whatever the case, the spaces, and the style of quotes and dashes."""
     (letters, places), (wanted, _) = _squeezed(context), _squeezed(text)
-    if wanted:
-        yield from ((places[start], places[end - 1] + 1) for start, end in _exact(letters, wanted))
+    for start, end in _exact(letters, wanted) if wanted else ():
+        span = places[start], places[end - 1] + 1
+        if len(_APART.findall(context, *span)) == len(_APART.findall(text)):
+            yield span
 
 
 def _zero_padded(context: str, text: str) -> Iterator[_Span]:
-    """A spreadsheet turns 00123 into 123, and 12.50 into 12.5."""
+    """A spreadsheet turns 00123 into 123 and 12.50 into 12.5, and pandas 7 into 7.0."""
     if re.fullmatch(r"\d+(\.\d+)?", text):
+        text = re.sub(r"\.0+$", "", text)
         pattern = r"(?<!\d)0*" + re.escape(text) + ("0*" if "." in text else r"(\.0+)?")
         yield from (match.span() for match in re.finditer(pattern, context))
 

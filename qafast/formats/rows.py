@@ -32,6 +32,8 @@ class Row:
         given = self.fields.get(name)
         if given is None or given == "":
             return number if columns.question or not (columns.id or name in self.fields) else None
+        if isinstance(given, str) and not is_utf8(given):  # binary, such as a UUID
+            return given.encode(errors="surrogateescape").hex()
         return given if type(given) in (str, int) else str(given)
 
 
@@ -121,7 +123,12 @@ def _labels(fields: Mapping[str, Any]) -> tuple[Label, ...]:
             for answer in (answers if isinstance(answers, list) else [answers])
             if answer is not None
         ]
-    return tuple(label for label in labels if label.text.strip())
+    return tuple(label for label in labels if not _is_blank(label))
+
+
+def _is_blank(label: Label) -> bool:
+    """People also type a dash or a question mark for "no answer"."""
+    return not label.text.strip() or (label.start is None and not label.text.strip("-–—? "))
 
 
 def _label(text: object, start: Any) -> Label:

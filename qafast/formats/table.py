@@ -18,6 +18,10 @@ _DELIMITERS = ",;\t|"
 _ONE_COLUMN = "\x1f"  # a delimiter that no text has: such a file need not quote its commas
 _HEADER_WITHIN = 100  # lines
 _TITLE_LINES = 5
+_BACKSLASHES = (
+    "its quotes are escaped with backslashes, as Spark writes them, so its rows cannot be told "
+    "apart. Write it with escape='\"', or as Parquet"
+)
 _READ_COLUMNS = "id", "question", "context", "answer", "answers", "answer_start"
 _FORMULA = re.compile(r"(?![-+]?[\d.,]+\Z)(\s*[-=+@]|[\t\r])")
 
@@ -73,11 +77,16 @@ def read(
             cells = lines.taken[0][1].rstrip("\r\n").split(delimiter)
             # Plain tab-separated text has no quoting: its cell may start with a quotation.
             if delimiter not in ("\t", _ONE_COLUMN) or first != last or len(cells) != len(header):
+                if '\\"' in lines.taken[0][1] and may_end_early:
+                    raise InputError(f"{name}, line {first}: {_BACKSLASHES}") from None
                 alone = lines.retry() or first == last
                 place = f"line {first}" if alone else f"lines {first}-{last}"
                 yield Row(f"{name}, {place}", {}, f"not valid CSV ({error}); check its quotes")
                 continue
-        if not any(map(str.strip, cells)) or _names(cells) == header:
+        if len(header) == 1:  # an empty cell is a row here, if it is spelled out as ""
+            if not cells:
+                continue
+        elif not any(map(str.strip, cells)) or _names(cells) == header:
             continue
         fault = None
         if any(map(str.strip, cells[len(header) :])):
@@ -90,30 +99,51 @@ def read(
 def _header(lines: _Lines, name: str, required: Sequence[str]) -> tuple[list[str], str]:
     """The first row that has the required columns, and the delimiter that shows them."""
     closest: tuple[int, int, list[str]] = (-1, 1, [])
+    above: dict[str, tuple[int, list[str]]] = {}  # by delimiter: the fullest of the lines before
     for number in range(1, _HEADER_WITHIN + 1):
         if "\0" in next(lines.ahead(), ""):
             raise InputError(f"{name}: {NOT_UTF8}")
         tries = [(_first_row(lines.ahead(), delimiter), delimiter) for delimiter in _DELIMITERS]
         for names, delimiter in sorted(tries, key=lambda found: -len(found[0])):
             matched = sum(column in names for column in required)
+            place, fullest = above.get(delimiter, (number, []))
+            if matched == len(required) == 1 and 1 < _filled(names) <= _filled(fullest):
+                # One word is little to go by: a mistyped name may be a cell of the data.
+                raise InputError(f"{name}, line {place}: {missing_column(fullest, required)}")
             if matched == len(required) and not _is_title(names, lines):
                 if twice := [c for c in (*_READ_COLUMNS, *required) if names.count(c) > 1]:
                     raise InputError(f'{name}, line {number}: two columns are named "{twice[0]}"')
                 lines.taken.clear()
                 return _first_row(lines, delimiter), delimiter if len(names) > 1 else _ONE_COLUMN
-            if matched > closest[0] and any(names):
+            if len(required) > matched > closest[0] and any(names):
                 closest = matched, number, names
+            if _filled(names) > _filled(fullest) and _fits_next(names, lines, delimiter):
+                above[delimiter] = number, names
         next(lines, None)
     _, number, names = closest
     cause = missing_column(names, required)
     raise InputError(f"{name}, line {number}: {cause if is_utf8(cause) else NOT_UTF8}")
 
 
+def _filled(names: list[str]) -> int:
+    return sum(map(bool, names))
+
+
+def _fits_next(names: list[str], lines: _Lines, delimiter: str) -> bool:
+    return len(_first_row(islice(lines.ahead(), 1, None), delimiter)) == len(names)
+
+
 def _is_title(names: list[str], lines: _Lines) -> bool:
-    """A sheet's title may be the name of one of the columns in the header below it."""
+    """A sheet's title may be the name of a column. Blank lines or spare cells show it for one."""
     title, *others = filter(None, names)
-    below = () if others else islice(lines.ahead(), 1, _TITLE_LINES)
-    return any(title in _first_row([line], mark) for line in below for mark in _DELIMITERS)
+    below = list(islice(lines.ahead(), 1, _TITLE_LINES))
+    filled = [line for line in below if line.strip(_DELIMITERS + " \r\n")]
+    if others or not filled:
+        return False
+    rows = [_first_row(filled[:1], mark) for mark in _DELIMITERS]
+    set_off = len(names) > 1 or filled[0] != below[0]
+    tight = not any(f"{mark} " in filled[0] for mark in _DELIMITERS)  # as no sentence is
+    return any(title in row and (set_off or (len(row) > 1 and tight)) for row in rows)
 
 
 def _first_row(lines: Iterable[str], delimiter: str) -> list[str]:

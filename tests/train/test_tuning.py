@@ -71,6 +71,8 @@ def test_whole_passages_are_held_out():
     assert len(held_out(records, 0)) == 15
     assert held_out(records[::-1], 0) == held_out(records, 0) != held_out(records, 1)
     assert len(held_out(records[:6], 0)) == 1
+    doubled = records + [Record(0, "", "?", f"{r.context.upper()} ", ()) for r in records]
+    assert len({text.lower().strip() for text in held_out(doubled, 0)}) == 15
 
 
 def test_counterexamples_lack_the_answer_or_hold_it_at_its_offset():
@@ -90,8 +92,9 @@ def test_with_a_recipe_it_is_an_ordinary_run_from_those_weights(qafast, tiny, tm
     assert qafast(*tune(tiny.data, tmp_path / "a", *options)).status == 0
     start, now = load_file(START / "weights.safetensors"), Run(tmp_path / "a").load().model
     torch.testing.assert_close(dict(now), start, rtol=0, atol=0.01)
+    assert "holds a run with a --recipe" in qafast(*tune(tiny.data, tmp_path / "a")).err
     refused = qafast(*tune(tiny.data, tmp_path / "b", "--recipe", "qanet"))
-    assert "is not that of the --init model" in refused.err
+    assert "lacks some layer of the --init model" in refused.err
 
 
 def test_what_cannot_be_fine_tuned_is_refused(qafast, tiny, tmp_path, subword_folder):

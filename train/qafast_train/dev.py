@@ -26,8 +26,9 @@ class DevSet:
         """It sets the threshold if it has so many questions with an answer, and with none."""
         self.last_only = last_only  # to score a run at its end, and not along the way
         self._records = list(records)
-        answerable = sum(bool(record.labels) for record in self._records)
-        self._sets_threshold = min(answerable, len(self._records) - answerable) >= least_of_a_kind
+        # A row with no text, such as a sheet's footer, has no answer at any threshold.
+        kinds = [bool(record.labels) for record in self._records if record.context.strip()]
+        self._sets_threshold = min(kinds.count(True), kinds.count(False)) >= least_of_a_kind
         self._tokenizer = Tokenizer()
         self._jobs: list[stream.Item] = []
         for record in self._records:

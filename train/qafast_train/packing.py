@@ -45,6 +45,10 @@ def build_pack(paths: Sequence[Path], teacher: Teacher | None = None) -> Pack:
     records: list[Iterable[Record]] = [list(file) if teacher else file for file in files]
     packer, sources = _Packer(teacher.verdicts(chain(*records)) if teacher else None), []
     for origin, path in enumerate(paths):
+        if teacher and (bare := sum(record.labels is None for record in records[origin])):
+            log.info(
+                f'{path}: {bare:,} questions have no "answer" field, so the teacher labels them'
+            )
         counts = packer.add(records[origin], origin)
         counts["skipped"] += files[origin].unreadable
         source = _source(path.name, sha256(path), counts)

@@ -100,10 +100,12 @@ class Run:
         vocabulary.save(folder)
         (folder / CHECKPOINT_FILE).unlink(missing_ok=True)  # of a set-up that was killed
         if weights:
-            try:
-                build_model(setup.recipe, vocabulary.vectors.shape[1]).load_state_dict(weights)
-            except RuntimeError:
-                raise OptionError("the recipe's [model] is not that of the --init model") from None
+            fresh = build_model(setup.recipe, vocabulary.vectors.shape[1], setup.seed).state_dict()
+            if any(
+                name not in fresh or fresh[name].shape != w.shape for name, w in weights.items()
+            ):
+                raise OptionError("the recipe's [model] lacks some layer of the --init model")
+            weights = fresh | weights
             _save(folder, Checkpoint(Progress(), weights, weights, []))
         with replacing(folder / SETUP_FILE) as file:  # last, since it marks the folder as a run
             file.write(json.dumps(asdict(setup), indent=2).encode())

@@ -21,7 +21,6 @@ class Selection:
 
     def consider(self, model: Model, scores: dict[str, float]) -> None:
         progress = self._progress
-        progress.before = progress.before or scores
         if progress.best and scores["f1"] <= progress.best["f1"]:
             progress.misses += 1
         else:

@@ -188,9 +188,10 @@ class Trainer:
         minutes = progress.seconds / 60
         line = f"{minutes:.1f} min, step {progress.step:,}, {progress.examples:,} examples"
         if dev:
-            model, start = self.learner.average, self.run.setup.start
-            untouched = start.threshold if start and not progress.step else None
-            progress.dev = dev.score(model, self.run, self.feeder.compute.threads, untouched)
+            model, threads = self.learner.average, self.feeder.compute.threads
+            if self.selection and (start := self.run.setup.start) and not progress.before:
+                progress.before = dev.score(model, self.run, threads, start.threshold)
+            progress.dev = dev.score(model, self.run, threads)
             progress.dev_step = progress.step
             if self.selection:
                 self.selection.consider(model, progress.dev)

@@ -1,3 +1,4 @@
+import errno
 import os
 import pty
 import random
@@ -5,12 +6,14 @@ import re
 import resource
 import subprocess
 import sys
+from itertools import islice
 
 import pytest
 from tickets import QUESTIONS, write_tickets
 
 from qafast import OptionError, QAFastError, Reader, predict_file
 from qafast.bulk import progress
+from qafast.formats import table
 
 ROWS = 150
 OPTIONS = {"questions": QUESTIONS, "context_column": "body", "id_column": "ticket_id"}
@@ -98,6 +101,19 @@ def test_another_model_or_input_is_refused_and_loses_nothing(reader, stopped):
         predict_file(reader, *stopped, resume=True, **OPTIONS)
     stopped[0].write_bytes(text)
     assert predict_file(reader, *stopped, **OPTIONS).resumed == 25  # even with no `resume`
+
+
+def test_an_input_that_fails_to_be_read_for_a_while_loses_nothing(reader, stopped, monkeypatch):
+    def failing(*arguments):
+        yield from islice(read(*arguments), 120)
+        raise OSError(errno.ESTALE, "Stale file handle")
+
+    read = table.read
+    monkeypatch.setattr(table, "read", failing)
+    with pytest.raises(QAFastError, match="Stale"):
+        predict_file(reader, *stopped, **OPTIONS)
+    monkeypatch.undo()
+    assert predict_file(reader, *stopped, resume=True, **OPTIONS).resumed >= 25
 
 
 def test_without_resume_a_changed_job_starts_again(reader, stopped):

@@ -10,6 +10,8 @@ from tickets import QUESTIONS, tickets, write_csv
 
 from qafast import InputError, OptionError, Reader, predict_file
 from qafast.engine.session import Session
+from qafast.formats.inputs import Questions
+from qafast.formats.rows import Columns
 
 ASKED = "--question", f"who={WHO}", "--question", f"when = {WHEN}"
 COLUMNS = "--context-column", "body", "--id-column", "ticket_id"
@@ -165,3 +167,31 @@ def test_each_text_is_encoded_once_for_all_the_questions(monkeypatch):
     monkeypatch.setattr(Session, "__call__", counting)
     list(Reader(threads=1).ask_each(QUESTIONS, (text for text, _ in tickets(50))))
     assert seen == {"windows": 50, "rows": 250}
+
+
+def texts(tmp_path, text, column):
+    (tmp_path / "in.csv").write_text(text)
+    rows = Questions(tmp_path / "in.csv", columns=Columns(column, question=False))
+    return [row.context for row in rows]
+
+
+def test_a_row_of_data_is_never_taken_for_the_header(tmp_path):
+    with pytest.raises(InputError, match=r'line 1: no "comment" column \(found: id, type, text'):
+        texts(tmp_path, "id,type,text\n1,bug,Lid.\n2,comment,Fan.\n3,bug,Zip.\n", "comment")
+    cells = ["Call, text, or email me", "Text", "The lid broke."]
+    assert texts(tmp_path, "\n".join(["text", *cells]), "text") == cells
+    assert texts(tmp_path, "Tickets, May\n\nid,text\n1,Lid.\n", "text") == ["Lid."]
+    assert texts(tmp_path, 'text\nLid.\n""\n\nFan.\n', "text") == ["Lid.", "", "Fan."]
+
+
+def test_quotes_escaped_with_backslashes_are_refused(tmp_path):
+    with pytest.raises(InputError, match="line 2: its quotes are escaped with backslashes"):
+        texts(tmp_path, 'id,text\n1,"The \\"big\\" lid,\nThanks, Ada"\n', "text")
+
+
+def test_a_binary_id_is_written_in_hex_and_a_missing_one_gets_no_number(qafast, tmp_path):
+    pq.write_table(pa.table({"id": [b"\xff\x00"], "context": [""]}), tmp_path / "in.parquet")
+    write_lines(tmp_path / "in.jsonl", [{"id": 1, "context": ""}, {"context": ""}])
+    for name, ids in ("in.parquet", ["ff00"]), ("in.jsonl", [1, None]):
+        rows = read_lines(qafast("predict", "--input", tmp_path / name, *ASKED).out)
+        assert [row["id"] for row in rows] == ids

@@ -13,6 +13,7 @@ def test_a_missing_prediction_is_wrong_and_is_counted(qafast, tmp_path):
         "evaluate", "--input", source, "--predictions", tmp_path / "p.json", "--json"
     )
     assert json.loads(out) == {
+        **{"not_in_text": 0, "ambiguous": 0},
         **{"exact": 25, "f1": 37.5, "total": 4, "avna": 50, "missing": 2, "unreadable": 0},
         **{"HasAns_exact": 0, "HasAns_f1": 25, "HasAns_total": 2},
         **{"NoAns_exact": 50, "NoAns_f1": 50, "NoAns_total": 2},

@@ -21,6 +21,8 @@ from qafast.formats.records import Label
         ("It cost 12.50 in all.", "12.5", "12.50"),
         ("It weighs 5kg.", "5", "5"),
         ("Tell us of the US.", "US", "US"),
+        ("Order 2291 is late.", "2291.0", "2291"),
+        ("Sizes 1 5 and 9.", "15", None),
         ("I know it.", "no", None),
         ("It cost 3.5 or 1,500.", "5", None),
         ("By Ada.", "Tom", None),
@@ -39,7 +41,11 @@ def test_of_several_occurrences_the_one_among_the_questions_words_is_taken():
 
 
 def test_evaluate_counts_the_missing_and_ambiguous_and_names_the_first(qafast, tmp_path):
-    rows = [[WHO, MILL, "ada  quill"], [WHO, "It rained.", " "], [WHEN, f"{MILL} {MILL}", "1804"]]
+    rows = [
+        [WHO, MILL, "ada  quill"],
+        [WHO, "It rained - hard.", " - "],
+        [WHEN, f"{MILL} {MILL}", "1804"],
+    ]
     path = write_csv(
         tmp_path / "l.csv", ["Question", "Context", "Answer"], rows + [[WHO, MILL, "Tom"]] * 7
     )

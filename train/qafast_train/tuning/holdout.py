@@ -12,7 +12,7 @@ _SHARE, _MOST = 0.15, 1000  # of the questions
 
 def held_out(records: Sequence[Record], seed: int) -> set[str]:
     """Whole passages, so that no score comes from a text that was trained on."""
-    sizes = Counter(record.context for record in records if record.labels is not None)
+    sizes = Counter(_plain(record.context) for record in records if record.labels is not None)
     if len(sizes) < 2:
         raise InputError("fine-tuning needs labels on two or more texts, or a --dev file")
     order = sorted(sizes)
@@ -23,4 +23,8 @@ def held_out(records: Sequence[Record], seed: int) -> set[str]:
             break
         chosen.add(context)
         room -= sizes[context]
-    return chosen
+    return {record.context for record in records if _plain(record.context) in chosen}
+
+
+def _plain(context: str) -> str:
+    return " ".join(context.casefold().split())

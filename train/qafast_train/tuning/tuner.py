@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from qafast.errors import InputError, OptionError
 from qafast.files import sha256
@@ -17,7 +18,7 @@ from qafast_train.pack import Pack, is_pack
 from qafast_train.packing import Material, pack_materials
 from qafast_train.recipe import Mix, Recipe, Teaching, Training
 from qafast_train.request import Request, cached_pack, check_same, is_run
-from qafast_train.run import FORMAT, PACK_FILE, Progress, Run, Setup, Start
+from qafast_train.run import FORMAT, PACK_FILE, Run, Setup, Start
 from qafast_train.start import StartingModel
 from qafast_train.trainer import Budget, Watcher, fit, locked
 from qafast_train.tuning import abstaining
@@ -30,7 +31,14 @@ _TRAINING = Training(
 _MIX = Mix(questions_per_window=6, unrelated=0.15, shortened=0.08, unknown_words=0.08)
 _TEACHING = Teaching(share=1, temperature=1, plausible=0.3)
 _GENERAL_SHARE, _GENERAL_WEIGHTS = 0.5, (0.3, 3)  # as many as the user's; its least and most weight
-_FOR_A_THRESHOLD = 25  # held-out questions of each kind
+_FOR_A_THRESHOLD = 25  # scored questions of each kind
+
+
+class Tuned(NamedTuple):
+    before: float  # F1 on the dev file, or else on the held-out texts
+    after: float
+    unchanged: bool  # nothing beat the starting weights
+    unreadable: int  # rows of the inputs
 
 
 def fine_tune(
@@ -39,11 +47,8 @@ def fine_tune(
     dev: Path | None = None,
     compute: Compute | None = None,
     watcher: Watcher = lambda done, status: None,
-) -> Progress:
-    """Trains `request.init` into `request.output`, or goes on there.
-
-    The result's `before` and `best` are the scores on `dev`, or else on held-out passages.
-    """
+) -> Tuned:
+    """Trains `request.init` into `request.output`, or goes on there."""
     if not request.init or request.recipe or request.vectors or request.teacher:
         raise OptionError(
             "fine-tuning keeps the recipe and vectors of its --init model, and takes no --teacher. "
@@ -51,9 +56,10 @@ def fine_tune(
         )
     if any(path == STANDARD or is_pack(path) for path in [*request.inputs, *filter(None, [dev])]):
         raise InputError("fine-tuning reads labelled files, not a pack or standard input")
-    compute, files = compute or Compute.choose(), [list(Gold(path)) for path in request.inputs]
+    compute, golds = compute or Compute.choose(), list(map(Gold, request.inputs))
+    files = list(map(list, golds))
     if dev:
-        judge = DevSet(Gold(dev))
+        judge = DevSet(Gold(dev), least_of_a_kind=_FOR_A_THRESHOLD)
     else:
         every = [record for records in files for record in records]
         apart = held_out(every, request.seed)
@@ -64,7 +70,9 @@ def fine_tune(
     model = StartingModel.open(request.init)
     with locked(request.output):
         run, pack = _open(request, model, files, dev, compute.threads)
-        return fit(run, pack, budget, judge, compute, watcher)
+        progress = fit(run, pack, budget, judge, compute, watcher)
+    kept = progress.before["f1"], progress.best["f1"], not progress.best_step
+    return Tuned(*kept, unreadable=sum(gold.unreadable for gold in golds))
 
 
 def _open(
@@ -76,6 +84,8 @@ def _open(
 ) -> tuple[Run, Pack]:
     folder, weights = request.output, request.weights_for(len(files))
     run = Run(folder) if is_run(folder) else None
+    if run and not run.setup.fine_tunes:
+        raise OptionError(f"{folder}: holds a run with a --recipe; choose another --output")
     pack = cached_pack(folder / PACK_FILE, request.inputs) if run else None
     pack = pack or _pack(request, model, files, threads)
     *own, general = (source.questions for source in pack.sources)
