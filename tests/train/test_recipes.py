@@ -30,8 +30,8 @@ def vocabulary():
     return Vocabulary(whole.words[:2000], whole.vectors[:2001])
 
 
-def test_there_are_twelve():
-    assert len(built_in_recipes()) == 12
+def test_there_are_thirteen():
+    assert len(built_in_recipes()) == 13
 
 
 @every_recipe

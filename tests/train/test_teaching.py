@@ -26,7 +26,7 @@ def verdict(no_answer, **scores):
 
 def targets(row, labelled, size=10, no_answer=0.2):
     lesson = lesson_of(verdict(no_answer, name=0.4, part=0.2, year=0.2), Tokenizer()(MILL).offsets)
-    lessons, teaching = Lessons.of([lesson], [labelled], [False]), Teaching(0.5, 1, 0.3)
+    lessons, teaching = Lessons.of([lesson], [labelled], [0]), Teaching(0.5, 1, 1, 0.3)
     found = targets_of([Group(np.zeros(size), [row])], 12, lessons, teaching)
     starts = {at: round(p, 2) for at, p in enumerate(found.pointers[0, 0].tolist()) if p}
     return starts, round(found.no_answer.item(), 2)

@@ -77,6 +77,7 @@ class Feeder:
         batch.ranks[unknown] = batch.vectors[unknown] = 0
         tensors = Batch(*map(self._tensor, self._padded(batch)))
         targets = targets_of(groups, tensors.windows.shape[1], pack.lessons, self.recipe.teaching)
+        targets.judged[:] *= self.recipe.training.no_answer_weight
         return Shard(tensors, Targets(*map(self._tensor, targets)), int(rng.integers(2**63)))
 
     def _padded(self, batch: Batch[NDArray[Any]]) -> Batch[NDArray[Any]]:

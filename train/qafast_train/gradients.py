@@ -16,10 +16,14 @@ from qafast_train.models.base import Logits, Model
 from qafast_train.replay import Replay
 from qafast_train.targets import Targets
 
+_ROUGH = 0.3  # the weight of their loss
+
 
 def losses(logits: Logits, targets: Targets[Tensor]) -> Tensor:
     """The summed span loss and no-answer loss."""
     span = -(targets.pointers * torch.log_softmax(logits.pointers, 2)).sum()
+    if logits.rough is not None:
+        span = span - _ROUGH * (targets.pointers * torch.log_softmax(logits.rough, 2)).sum()
     no_answer = F.binary_cross_entropy_with_logits(
         logits.no_answer,
         targets.no_answer.expand_as(logits.no_answer),

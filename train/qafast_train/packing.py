@@ -166,10 +166,16 @@ class _Packer:
             return None
         near = (entry for entry in entries if MARK in entry.id and entry.span[0] < 0)
         missed = {(entry.id.rpartition(MARK)[0], entry.passage) for entry in near}
+
+        def standing(entry: _Entry) -> int:
+            if MARK in entry.id and not entry.labelled and entry.span[0] >= 0:
+                return -1  # the teacher may just have overlooked the change
+            return int((entry.id, entry.passage) in missed)  # the pair shows what matters
+
         return Lessons.of(
             [entry.lesson for entry in entries],
             [entry.labelled for entry in entries],
-            [(entry.id, entry.passage) in missed for entry in entries],
+            list(map(standing, entries)),
         )
 
 

@@ -32,7 +32,8 @@ class Teaching:
     """How a teacher's labels are used, where there are any."""
 
     share: Fraction = 0.5  # of the target, where a question also has its own label
-    temperature: Positive = 1.5
+    temperature: Positive = 1.5  # of its pointers
+    no_answer_temperature: Positive = 5.0
     plausible: Fraction = 0.3  # the weight of its span where there is no answer
 
 
@@ -49,6 +50,7 @@ class Training:
     schedule: Literal["linear", "constant"] = "linear"
     betas: tuple[Share, Share] = (0.9, 0.98)
     epsilon: Positive = 1e-8
+    no_answer_weight: Positive = 1.0  # of that loss, against the span's
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,6 +11,7 @@ import torch
 from qafast.errors import ModelError, OptionError
 from qafast.files import check_format, replacing
 from qafast.text.vocabulary import Vocabulary
+from qafast_train.calibration import Calibration
 from qafast_train.models.base import Model
 from qafast_train.models.build import build_model
 from qafast_train.pack import Source
@@ -66,6 +67,7 @@ class Progress:
     hardware: list[str] = field(default_factory=list)
     dev: dict[str, float] = field(default_factory=dict)  # the latest scores, with their threshold
     dev_step: int = -1
+    calibration: Calibration | None = None  # of the weights at that step
     before: dict[str, float] = field(default_factory=dict)  # these four are for fine-tuning
     best: dict[str, float] = field(default_factory=dict)
     best_step: int = 0

@@ -65,8 +65,8 @@ class Sampler:
         self.pack, self.recipe, self.seed = pack, recipe, seed
         judged = _judged(pack.sources)[pack.origins]
         lendable = ~pack.generic
-        if pack.lessons:  # beside its near miss, a question shows what makes the difference
-            judged, lendable = judged | pack.lessons.contrasted, lendable & pack.lessons.labelled
+        if pack.lessons:
+            judged, lendable = judged + pack.lessons.standing > 0, lendable & pack.lessons.labelled
         teaches = judged | (pack.spans[:, 0] >= 0)
         self._weights = np.array(weights)[pack.origins] * teaches
         self._judged: list[bool] = judged.tolist()

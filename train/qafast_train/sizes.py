@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from qafast.text.words import SPELLING_BYTES
 from qafast_train.schema import Count, Rule, Share
 
+STRETCH = 8  # tokens that a focused QANet keeps or drops together
 Odd = Annotated[int, Rule("odd and positive", lambda value: value > 0 and value % 2 == 1)]
 
 
@@ -41,6 +42,13 @@ class _FastEmbedding(_Sizes):
 @dataclass(frozen=True, kw_only=True)
 class QANetSizes(_Blocks, _FastEmbedding):
     architecture: str = "qanet"
+
+
+@dataclass(frozen=True, kw_only=True)
+class FocusedQANetSizes(_Blocks, _FastEmbedding):
+    architecture: str = "focused-qanet"
+    model_blocks: Annotated[int, Rule("2 or more", lambda value: value >= 2)]
+    focus: Annotated[int, Rule(f"a multiple of {STRETCH}", lambda n: n > 0 and n % STRETCH == 0)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,4 +99,4 @@ class RNetSizes(_Sizes):
     characters: Characters | None = None
 
 
-Sizes = QANetSizes | BiDAFSizes | PaperQANetSizes | PaperBiDAFSizes | RNetSizes
+Sizes = QANetSizes | FocusedQANetSizes | BiDAFSizes | PaperQANetSizes | PaperBiDAFSizes | RNetSizes

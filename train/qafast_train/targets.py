@@ -37,7 +37,7 @@ def targets_of(
     ]
     if lessons and taught:
         at, questions, starts, sizes = np.array(taught).T
-        said, doubt = _softened(lessons, questions, starts, sizes, length, teaching.temperature)
+        said, doubt = _softened(lessons, questions, starts, sizes, length, teaching)
         labelled = lessons.labelled[questions]
         share = np.where(labelled, teaching.share, 1)
         # Where there is no answer, the teacher's span is the one that looks most like an answer.
@@ -54,17 +54,18 @@ def _softened(
     starts: NDArray[np.int64],
     sizes: NDArray[np.int64],
     length: int,
-    temperature: float,
+    teaching: Teaching,
 ) -> tuple[Floats, Floats]:
     """The teacher read whole passages. What it saw outside a window is no answer in that window."""
     places = lessons.places[questions] - starts[:, None, None]
     inside = (places >= 0) & (places < sizes[:, None, None])
     beliefs = lessons.beliefs[questions].astype(np.float32)
     lost = (beliefs * ~inside)[:, 0].sum(1)
-    beliefs = (beliefs * inside) ** (1 / temperature)
+    beliefs = (beliefs * inside) ** (1 / teaching.temperature)
     beliefs /= np.maximum(beliefs.sum(2, keepdims=True), 1e-9)
     said = np.zeros((len(questions), 2, length), np.float32)
     row, side = np.arange(len(questions))[:, None, None], np.arange(2)[:, None]
     np.add.at(said, (row, side, places * inside), beliefs)
-    found = 1 / (1 + np.exp(lessons.odds[questions].astype(np.float32) / temperature))
+    odds = lessons.odds[questions].astype(np.float32) / teaching.no_answer_temperature
+    found = 1 / (1 + np.exp(odds))
     return said, 1 - found * np.maximum(1 - lost, 0)

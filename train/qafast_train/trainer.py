@@ -190,8 +190,8 @@ class Trainer:
         if dev:
             model, threads = self.learner.average, self.feeder.compute.threads
             if self.selection and (start := self.run.setup.start) and not progress.before:
-                progress.before = dev.score(model, self.run, threads, start.threshold)
-            progress.dev = dev.score(model, self.run, threads)
+                progress.before = dev.score(model, self.run, threads, start.threshold).scores
+            progress.dev, progress.calibration = dev.score(model, self.run, threads)
             progress.dev_step = progress.step
             if self.selection:
                 self.selection.consider(model, progress.dev)

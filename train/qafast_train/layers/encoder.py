@@ -104,10 +104,12 @@ class EncoderBlock(nn.Module):
             [m for m in layer.children() if isinstance(m, nn.Linear)][-1] for layer in self.layers
         ]
 
-    def forward(self, x: Tensor, mask: Mask) -> Tensor:
+    def forward(self, x: Tensor, mask: Mask, first: int = 0, stop: int | None = None) -> Tensor:
+        """Runs the sublayers from `first` to before `stop`."""
         if self.training and not x.is_meta and torch.is_autocast_enabled(x.device.type):
             x = x.bfloat16()  # or every layer would cast back and forth
-        for norm, layer, survival in zip(self.norms, self.layers, self.survival, strict=True):
+        sublayers = list(zip(self.norms, self.layers, self.survival, strict=True))
+        for norm, layer, survival in sublayers[first:stop]:
             if not self.training or survival == 1:
                 x = x + self.dropout(layer(x, norm, mask))
                 continue

@@ -14,6 +14,7 @@ from qafast.text.batch import Batch
 class Logits(NamedTuple):
     pointers: Tensor  # (rows, 2, length): start and end
     no_answer: Tensor  # (rows, heads): each head's log-odds, which are added
+    rough: Tensor | None = None  # earlier pointers, which are trained too
 
     @classmethod
     def with_null(cls, pointers: Tensor) -> "Logits":

@@ -5,6 +5,7 @@ import torch
 from qafast_train import sizes
 from qafast_train.models.base import Model
 from qafast_train.models.bidaf import BiDAF
+from qafast_train.models.focused_qanet import FocusedQANet
 from qafast_train.models.paper_bidaf import PaperBiDAF
 from qafast_train.models.paper_qanet import PaperQANet
 from qafast_train.models.qanet import QANet
@@ -19,6 +20,8 @@ def build_model(recipe: Recipe, dimensions: int, seed: int = 0) -> Model:
         match size := recipe.model:
             case sizes.QANetSizes():
                 return QANet(size, dimensions, longest)
+            case sizes.FocusedQANetSizes():
+                return FocusedQANet(size, dimensions, longest)
             case sizes.BiDAFSizes():
                 return BiDAF(size, dimensions)
             case sizes.PaperQANetSizes():

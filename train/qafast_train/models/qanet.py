@@ -1,5 +1,7 @@
 """QANet (Yu et al. 2018), arranged so that little of its work depends on the question."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -12,13 +14,24 @@ from qafast_train.layers.dropout import ChannelDropout
 from qafast_train.layers.embedding import WordEmbedding
 from qafast_train.layers.encoder import EncoderBlock, FeedForward, Positions
 from qafast_train.layers.masking import Mask
-from qafast_train.layers.matching import QUESTION_FEATURES, WINDOW_FEATURES, Matching
+from qafast_train.layers.matching import QUESTION_FEATURES, WINDOW_FEATURES, Matches, Matching
 from qafast_train.models.base import Logits, Model
-from qafast_train.sizes import QANetSizes
+from qafast_train.sizes import FocusedQANetSizes, QANetSizes
+
+
+class Attended(NamedTuple):
+    window: Tensor  # (rows, length, hidden): aware of the question
+    mask: Mask
+    question: Tensor
+    question_mask: Mask
+    to_window: Tensor  # (rows, question, length)
+    matches: Matches
 
 
 class QANet(Model):
-    def __init__(self, size: QANetSizes, dimensions: int, longest: int) -> None:
+    def __init__(
+        self, size: QANetSizes | FocusedQANetSizes, dimensions: int, longest: int, blocks: int = 3
+    ) -> None:
         super().__init__()
         hidden = size.hidden
         self.dropout = ChannelDropout(size.dropout)
@@ -47,7 +60,7 @@ class QANet(Model):
         self.attention = ContextQueryAttention(hidden)
 
         self.blocks = nn.ModuleList(
-            block(size.model_convolutions, size.model_kernel) for _ in range(3)
+            block(size.model_convolutions, size.model_kernel) for _ in range(blocks)
         )
         self.start_norm = nn.LayerNorm(hidden)
         self.start = nn.Linear(hidden, 1, bias=False)
@@ -56,7 +69,7 @@ class QANet(Model):
         self.end = nn.Linear(hidden, 1, bias=False)
         self.no_answer = NoAnswerHead(hidden, size.dropout)
 
-    def forward(self, batch: Batch[Tensor]) -> Logits:
+    def attend(self, batch: Batch[Tensor]) -> Attended:
         # 1. Embedding, once a word.
         unit_vectors = F.normalize(batch.vectors.float(), dim=1)
         words = self.embedding(unit_vectors, batch.ranks, batch.spellings)
@@ -76,19 +89,26 @@ class QANet(Model):
         gist = self.question_pool(question, question_mask)
         x, to_window = self.attention(window, question, mask, question_mask, matches.pairs)
         x = x * (2 * torch.sigmoid(self.gate(gist))) + self.shift(gist)
+        return Attended(self.positions(x), mask, question, question_mask, to_window, matches)
+
+    def forward(self, batch: Batch[Tensor]) -> Logits:
+        x, mask, question, question_mask, to_window, matches = self.attend(batch)
 
         # 4. Model encoder and 5. pointers. The last block sees where the span likely starts.
-        m0 = self.blocks[0](self.positions(x), mask)
+        m0 = self.blocks[0](x, mask)
         m1 = self.blocks[1](m0, mask)
         start = self.start(self.start_norm(m1)).transpose(1, 2).float() + mask.bias
-        likely = torch.softmax(start, 2).detach()
-        hint = self.start_hint(torch.cat([2 * likely, likely.cumsum(2)], 1).transpose(1, 2))
-        m2 = self.end_norm(self.blocks[2](m1 + hint, mask))
+        m2 = self.end_norm(self.blocks[2](m1 + self.hint(start), mask))
         end = self.end(m2).transpose(1, 2).float() + mask.bias
         pointers = torch.cat([start, end], 1)
 
         no_answer = self.no_answer(m2, question, pointers, to_window, matches, mask, question_mask)
         return Logits(pointers, no_answer.float())
+
+    def hint(self, start: Tensor) -> Tensor:
+        likely = torch.softmax(start, 2).detach()
+        hint: Tensor = self.start_hint(torch.cat([2 * likely, likely.cumsum(2)], 1).transpose(1, 2))
+        return hint
 
     def encode(self, x: Tensor, mask: Mask) -> Tensor:
         encoded: Tensor = self.encoder_norm(self.encoder(self.positions(x), mask))

@@ -26,16 +26,17 @@ class Lessons(NamedTuple):
     places: NDArray[np.int32]
     beliefs: NDArray[np.float16]
     labelled: NDArray[np.bool_]  # it also has its file's label
-    contrasted: NDArray[np.bool_]  # a near miss was made of it
+    standing: NDArray[np.int8]  # whether it teaches if there is an answer: 1, -1, or 0 as its file
 
     @classmethod
     def of(
-        cls, lessons: Sequence[Lesson | None], labelled: Sequence[bool], contrasted: Sequence[bool]
+        cls, lessons: Sequence[Lesson | None], labelled: Sequence[bool], standing: Sequence[int]
     ) -> "Lessons":
         none = Lesson((-1, -1), np.nan, *_blank())
         _, odds, places, beliefs = zip(*(lesson or none for lesson in lessons), strict=True)
         floats = np.array(odds, np.float16), np.stack(beliefs).astype(np.float16)
-        return cls(floats[0], np.stack(places), floats[1], np.array(labelled), np.array(contrasted))
+        kinds = np.array(labelled), np.array(standing, np.int8)
+        return cls(floats[0], np.stack(places), floats[1], *kinds)
 
 
 def lesson_of(verdict: Verdict, offsets: NDArray[np.int32]) -> Lesson | None:

@@ -29,7 +29,7 @@ _TRAINING = Training(
     batch_size=32, epochs=6, learning_rate=6e-4, warmup=0.05, weight_decay=0, clip=2, ema=0.95
 )
 _MIX = Mix(questions_per_window=6, unrelated=0.15, shortened=0.08, unknown_words=0.08)
-_TEACHING = Teaching(share=1, temperature=1, plausible=0.3)
+_TEACHING = Teaching(share=1, temperature=1, no_answer_temperature=1, plausible=0.3)
 _GENERAL_SHARE, _GENERAL_WEIGHTS = 0.5, (0.3, 3)  # as many as the user's; its least and most weight
 _FOR_A_THRESHOLD = 25  # scored questions of each kind
 
