@@ -128,7 +128,7 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
     [
         ("heads", "haeds", 'unknown key "model.haeds"; did you mean "heads"?'),
         ("frozen", "Frozen", 'unknown key "model.characters.Frozen"; did you mean "frozen"?'),
-        ("[training]", "[fit]", 'unknown key "fit"; the keys are model, text, mix, training'),
+        ("[training]", "[fit]", 'unknown key "fit"; the keys are model, text, mix, teaching,'),
         ("clip = 5.0", "", 'the key "training.clip" is missing'),
         ("hidden = 128", 'hidden = "128"', "model.hidden must be a whole number, not '128'"),
         ("hidden = 128", "hidden = 100", "hidden must be even, and a multiple of heads"),
@@ -136,7 +136,7 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
         ("1e-3", "nan", "training.learning_rate must be more than 0, not nan"),
         ("[0.8, 0.999]", "[0.8]", "training.betas must be 2 long"),
         ('"adam"', '"sgd"', "training.optimizer must be one of muon, adam, adadelta"),
-        ('"paper-qanet"', '"bert"', "model.architecture must be one of qanet, bidaf,"),
+        ('"paper-qanet"', '"bert"', "model.architecture must be one of qanet, focused-qanet,"),
         ("hidden = 128", "hidden 128", "line 5"),
     ],
 )
