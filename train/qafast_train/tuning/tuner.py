@@ -2,6 +2,7 @@
 
 import logging
 import math
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -65,14 +66,21 @@ def fine_tune(
         apart = held_out(every, request.seed)
         files = [[record for record in records if record.context not in apart] for records in files]
         held = [record for record in every if record.context in apart]
-        log.info(f"Holding out {len(held):,} of {len(every):,} questions, to score on")
-        judge = DevSet(held, least_of_a_kind=_FOR_A_THRESHOLD)
+        judge = _judge(held, len(every), request.seed)
     model = StartingModel.open(request.init)
     with locked(request.output):
         run, pack = _open(request, model, files, dev, compute.threads)
         progress = fit(run, pack, budget, judge, compute, watcher)
     kept = progress.before["f1"], progress.best["f1"], not progress.best_step
     return Tuned(*kept, unreadable=sum(gold.unreadable for gold in golds))
+
+
+def _judge(held: list[Record], among: int, seed: int) -> DevSet:
+    """On answers alone, the weights that abstain least would win. Made-up rows set no threshold."""
+    made = [record for record in abstaining.counterexamples(held, seed) if record.labels == ()]
+    more = f", with {len(made):,} made from them that have no answer" if made else ""
+    log.info(f"Holding out {len(held):,} of {among:,} questions to score on{more}")
+    return DevSet([*held, *made], least_of_a_kind=sys.maxsize if made else _FOR_A_THRESHOLD)
 
 
 def _open(
