@@ -35,7 +35,7 @@ def test_with_no_options_it_times_both_pairs_on_its_own_sample(result):
     ]
     rival = result.rows[1]
     for row in result.rows:
-        model = build_model(load_recipe(row.model), 300)
+        model = build_model(load_recipe({"qanet": "qanet-focus"}.get(row.model, row.model)), 300)
         assert row.parameters == sum(weight.numel() for weight in model.parameters())
         assert row.ratio_to_bidaf == row.questions_per_s / rival.questions_per_s
         assert row.train_ratio_to_bidaf == row.train_examples_per_s / rival.train_examples_per_s
