@@ -51,7 +51,7 @@ class Comparison:
         """On one core, by the CPU's clock: other work on the machine then takes nothing from it."""
         name = Path(recipe).stem
         run, compute = self.runs / name, Compute.choose("cpu", threads=1)
-        sample = DevSet(load_workload(self.dev, CURVE_QUESTIONS).shared)
+        sample = DevSet(load_workload(self.dev, CURVE_QUESTIONS).shared, calibrates=False)
         budget = Budget(cpu_minutes=self.minutes)
         progress = train(Request([self.pack], run, recipe), budget, sample, compute)
         export_run(run, run / "model")

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -43,10 +43,7 @@ def export_run(source: Path, output: Path, half: bool = False) -> float:
         raise ModelError(f"{source}: has no checkpoint yet")
     model = run.new_model()
     model.load_state_dict(checkpoint.best or checkpoint.average)
-    card, calibration = _card(run, checkpoint.progress), checkpoint.progress.calibration
-    if calibration and card.dev and not run.setup.fine_tunes:
-        card = replace(card, threshold=calibration.fold_into(model, card.threshold))
-    return export_model(model, run.vocabulary, card, output, half)
+    return export_model(model, run.vocabulary, _card(run, checkpoint.progress), output, half)
 
 
 def export_model(

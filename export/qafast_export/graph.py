@@ -38,7 +38,7 @@ class _Probabilities(nn.Module):
         self.model = model
 
     def forward(self, *arrays: Tensor) -> tuple[Tensor, Tensor]:
-        return self.model.forward(Batch(*arrays)).probabilities()
+        return self.model.logits(Batch(*arrays)).probabilities()
 
 
 def build_graph(model: Model, example: Batch[NDArray[Any]]) -> bytes:

@@ -64,7 +64,7 @@ class Gradients:
 
     def _find(self, batch: Batch[Tensor], targets: Targets[Tensor], size: int) -> list[Tensor]:
         with self._compute.autocast():
-            logits = self._model(batch)
+            logits = self._model.logits(batch)
         loss = losses(logits, targets) / size
         # A sublayer that stochastic depth skipped gets zeros. A copy has its own, plain memory.
         gradients = torch.autograd.grad(loss.sum(), self._parameters, materialize_grads=True)

@@ -11,14 +11,13 @@ import torch
 from qafast.errors import ModelError, OptionError
 from qafast.files import check_format, replacing
 from qafast.text.vocabulary import Vocabulary
-from qafast_train.calibration import Calibration
 from qafast_train.models.base import Model
 from qafast_train.models.build import build_model
 from qafast_train.pack import Source
 from qafast_train.recipe import Recipe
 from qafast_train.schema import parse
 
-FORMAT = 3
+FORMAT = 4
 SETUP_FILE, CHECKPOINT_FILE, PACK_FILE = "run.json", "checkpoint.pt", "pack.npz"
 
 
@@ -67,7 +66,6 @@ class Progress:
     hardware: list[str] = field(default_factory=list)
     dev: dict[str, float] = field(default_factory=dict)  # the latest scores, with their threshold
     dev_step: int = -1
-    calibration: Calibration | None = None  # of the weights at that step
     before: dict[str, float] = field(default_factory=dict)  # these four are for fine-tuning
     best: dict[str, float] = field(default_factory=dict)
     best_step: int = 0
@@ -125,6 +123,7 @@ class Run:
             return None
         try:
             stored = torch.load(path, map_location="cpu", weights_only=True)
+            stored["progress"].pop("calibration", None)  # of format 3, whose threshold is without
             return Checkpoint(**{**stored, "progress": parse(Progress, stored["progress"])})
         except (
             RuntimeError,

@@ -141,6 +141,8 @@ class Trainer:
                 watcher(done, f"step {progress.step:,}, {rate:,.0f} examples/s")
         self._save(losses)
         if not selection or progress.dev_step != progress.step:
+            if dev and dev.calibrates and not selection:
+                dev.calibrate(self.learner.average, self.run, self.feeder.compute.threads)
             self._report(dev)
         self._save([])
 
@@ -190,8 +192,8 @@ class Trainer:
         if dev:
             model, threads = self.learner.average, self.feeder.compute.threads
             if self.selection and (start := self.run.setup.start) and not progress.before:
-                progress.before = dev.score(model, self.run, threads, start.threshold).scores
-            progress.dev, progress.calibration = dev.score(model, self.run, threads)
+                progress.before = dev.score(model, self.run, threads, start.threshold)
+            progress.dev = dev.score(model, self.run, threads)
             progress.dev_step = progress.step
             if self.selection:
                 self.selection.consider(model, progress.dev)

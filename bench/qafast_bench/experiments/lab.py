@@ -95,7 +95,7 @@ class Lab:
             return
         request = Request([self._pack(arm)], model.parent, self.recipe, (), self.vectors, seed=seed)
         budget = Budget(epochs=self.epochs, cpu_minutes=self.minutes and self.minutes * arm.turns)
-        dev = DevSet(Gold(self.dev), last_only=True)
+        dev = DevSet(Gold(self.dev), last_only=True, calibrates=False)
         train(request, budget, dev, Compute.choose(self.device, 1))
         export_run(model.parent, model)
 
