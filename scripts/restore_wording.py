@@ -1,7 +1,5 @@
 """Moves the wording of translated, unanswerable questions back towards their originals'.
 
-    python scripts/restore_wording.py ORIGINALS TRANSLATED OUTPUT
-
 A round trip through another language replaces words that a question shared with its passage. So a
 model learns that a question which shares many is answerable. Where both wordings of the answerable
 questions are known, they show which replacements the translator makes, and so how to undo them.
@@ -9,7 +7,6 @@ questions are known, they show which replacements the translator makes, and so h
 
 import random
 import re
-import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -18,12 +15,17 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+import typer
+
+from qafast.cli import run_app
+from qafast.files import check_not_input
 from qafast.formats.gold import Gold
 from qafast.formats.records import Record
 from qafast.formats.squad import write_labelled
 from qafast.text.vocabulary import BUNDLED_TABLE, Vocabulary
 from qafast_train.augmentation.examples import create_output
 
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 _WORD = re.compile(r"\w{4,}")
 _FUNCTION_WORDS = frozenset(Vocabulary.load(BUNDLED_TABLE).words[:200])
 
@@ -106,14 +108,14 @@ def _vocabulary(context: str) -> frozenset[str]:
     return frozenset(_words(context))
 
 
-def main(originals: Path, source: Path, output: Path) -> None:
-    with create_output(output, source) as file:
-        translated, rng = list(Gold(source)), random.Random(0)
-        table = chances(list(pairs(list(Gold(originals)), translated)))
-        write_labelled(file, (restored(r, table, rng) for r in translated if not r.labels))
+@app.command(help=__doc__)
+def main(originals: Path, translated: Path, output: Path) -> None:
+    check_not_input(output, [originals])
+    with create_output(output, translated) as file:
+        records, rng = list(Gold(translated)), random.Random(0)
+        table = chances(list(pairs(list(Gold(originals)), records)))
+        write_labelled(file, (restored(r, table, rng) for r in records if not r.labels))
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 4:
-        sys.exit(__doc__)
-    main(*map(Path, sys.argv[1:]))
+    run_app(app, "python scripts/restore_wording.py")

@@ -3,10 +3,14 @@
 Its own fused attention and skip-layer-norm operators are slower than these forms on a CPU.
 """
 
+from typing import Any
+
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from qafast_export.lstm import LSTMNode
+from qafast_train.layers.attention import ContextQueryAttention
 from qafast_train.layers.encoder import FeedForward, SeparableConvolution
 from qafast_train.layers.masking import Mask
 from qafast_train.layers.recurrent import BiLSTM
@@ -65,9 +69,30 @@ class _Convolution(nn.Module):
         return F.relu(F.conv2d(image, self.weight, self.bias)).permute(0, 2, 3, 1).squeeze(1)
 
 
+class _ContextQueryAttention(nn.Module):
+    """Projects its four parts with no copy of them all, the second while it is still short."""
+
+    def __init__(self, layer: ContextQueryAttention) -> None:
+        super().__init__()
+        self.layer = layer
+
+    def forward(self, window: Tensor, question: Tensor, *rest: Any) -> tuple[Tensor, Tensor]:
+        project = self.layer.project
+        if not isinstance(project, nn.Linear):
+            return self.layer.forward(window, question, *rest)
+        to_question, to_window = self.layer.weights(window, question, *rest)
+        by_window, by_a, *by_products = project.weight.detach().T.chunk(4)
+        total = (to_question @ (question @ by_a + project.bias)).reshape(-1, project.out_features)
+        parts = [window * (to_question @ x) for x in (question, to_window @ window)]
+        for part, weight in zip([window, *parts], [by_window, *by_products], strict=True):
+            total = torch.addmm(total, part.reshape(-1, project.out_features), weight)
+        return total.reshape_as(window), to_window
+
+
 _FUSED: dict[type, type[nn.Module]] = {
     nn.Linear: _Linear,
     FeedForward: _FeedForward,
     SeparableConvolution: _Convolution,
+    ContextQueryAttention: _ContextQueryAttention,
     BiLSTM: LSTMNode,
 }

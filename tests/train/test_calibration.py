@@ -32,7 +32,7 @@ def cases(count, scale):
 
 def test_it_finds_the_calibration_that_made_the_labels_and_needs_enough_of_them():
     assert fit(list(cases(10_000, 0.7))) == pytest.approx((0.7, 0.5, 0.4, 2), abs=0.12)
-    assert fit(list(cases(300, 0.7))) == fit(list(cases(2000, 0))) == Calibration()
+    assert fit(list(cases(300, 0.7))) is fit(list(cases(2000, 0))) is None
 
 
 def test_a_calibration_changes_the_scores_as_it_says():

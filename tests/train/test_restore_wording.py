@@ -25,6 +25,8 @@ def test_it_undoes_the_translators_swaps_only_towards_the_passage(tmp_path):
         write_lines(tmp_path / "a.jsonl", originals),
         write_lines(tmp_path / "b.jsonl", translated),
     )
+    refused = subprocess.run([sys.executable, SCRIPT, *files, files[0]], capture_output=True)
+    assert b"would be overwritten" in refused.stderr
     subprocess.run([sys.executable, SCRIPT, *files, tmp_path / "out.json"], check=True)
     assert [(record.question, record.labels) for record in Gold(tmp_path / "out.json")] == [
         ("Who steered the canoe?", ()),

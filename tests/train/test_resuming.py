@@ -73,3 +73,14 @@ def test_a_run_of_a_newer_format_is_refused_by_name(tmp_path):
     (tmp_path / "run.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(ModelError, match=r"run\.json: has format 99"):
         Run(tmp_path)
+
+
+def test_the_calibration_of_a_format_3_run_moves_into_its_model(tmp_path):
+    run = Run(shutil.copytree(STORED / "run-1", tmp_path / "run"))
+    stored = torch.load(run.folder / "checkpoint.pt")
+    scored = {"dev": {"threshold": 0.5}, "dev_step": stored["progress"]["step"], "best": {}}
+    stored["progress"] |= {**scored, "calibration": {"scale": 0.5, "shift": 1.0}}
+    torch.save(stored, run.folder / "checkpoint.pt")
+    checkpoint = run.load()
+    assert checkpoint.average["calibration"].tolist() == [0.5, 1, 0, 1]
+    assert checkpoint.progress.dev["threshold"] == pytest.approx(0.7311, abs=1e-4)

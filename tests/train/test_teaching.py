@@ -1,4 +1,5 @@
 import json
+import random
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,10 @@ from support import MILL, RECORDS, WHEN, WHO, write_lines
 from qafast import Answer, Prediction, Reader
 from qafast.formats.gold import Gold
 from qafast.text.tokenizer import Tokenizer
+from qafast.text.vocabulary import BUNDLED_TABLE, Vocabulary
 from qafast_bench.workload import SAMPLE
+from qafast_train.augmentation.edits import Edits
+from qafast_train.augmentation.near_misses import original_of
 from qafast_train.pack import Pack
 from qafast_train.packing import Material, pack_materials
 from qafast_train.recipe import Teaching, load_recipe
@@ -103,3 +107,32 @@ def test_a_near_miss_differs_from_its_original_and_has_no_label(qafast, tmp_path
         assert new.labels is None
         kinds.add(kind)
     assert len(kinds) >= 4
+
+
+def test_near_misses_that_pair_with_nothing_do_not_teach_only_to_abstain():
+    answerable = [record for record in RECORDS if record.labels]
+    near = [
+        replace(answerable[0], id=f"moved{n}-near-word", question=f"Who sank {n}?", labels=None)
+        for n in range(4)
+    ]
+    said = {key_of(record): verdict(n % 2, name=1) for n, record in enumerate(near)}
+    pack = pack_materials([Material("a", "", answerable), Material("b", "", near)], said)
+    batches = Sampler(pack, load_recipe("qanet"), [1, 1], 0).epoch(0)
+    assert all(row.judged for batch in batches for group in batch for row in group.rows)
+
+
+def test_only_an_id_that_ends_in_a_kind_is_a_near_miss():
+    assert original_of("inn-near-sea-near-name") == "inn-near-sea"
+    assert original_of("inn-near-sea") is original_of("name") is None
+
+
+def test_a_negation_is_taken_away_whole():
+    edits = Edits(Vocabulary.load(BUNDLED_TABLE), [], random.Random(0))
+    for question, expected in {
+        "Why can't hens fly?": "Why can hens fly?",
+        "Who won’t row?": "Who will row?",
+        "Who didn't row?": "Who did row?",
+        "What is no longer used?": "What is used?",
+    }.items():
+        assert edits.negation(question, "") == expected
+    assert edits.negation("Where is the no-fly zone?", "").endswith(" the no-fly zone?")

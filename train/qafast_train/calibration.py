@@ -24,11 +24,11 @@ class Case(NamedTuple):
     mark: Mark  # of that span
 
 
-def fit(cases: Sequence[Case]) -> Calibration:
-    """No change where the questions are too few, or the scores no guide."""
+def fit(cases: Sequence[Case]) -> Calibration | None:
+    """None where the questions are too few, or the scores no guide."""
     unanswerable = np.array([not case.mark.answerable for case in cases], float)
     if min(unanswerable.sum(), (1 - unanswerable).sum()) < LEAST:
-        return Calibration()
+        return None
     chances = np.clip([case.no_answer for case in cases], _SURE, 1 - _SURE)
     odds = np.log(chances / (1 - chances))
     spread = -np.log([case.pointers.max(1).prod() + _SURE for case in cases])
@@ -37,7 +37,7 @@ def fit(cases: Sequence[Case]) -> Calibration:
     stakes = unanswerable + [case.mark.f1 for case in cases]
     by_odds, by_spread, _ = _logistic([odds, spread], unanswerable, stakes)
     if by_odds < 0.1:
-        return Calibration()
+        return None
     ratio = max(by_spread / by_odds, 0.0)
 
     # 2. That mix, as the chance that there is no answer (Platt 1999).

@@ -1,5 +1,6 @@
 """Dev scores during training, through the same windows and decoding as the runtime."""
 
+import logging
 import random
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +22,7 @@ from qafast_train import calibration
 from qafast_train.models.base import Calibration, Model
 from qafast_train.run import Run
 
+log = logging.getLogger("qafast")
 _REPORTED = "exact", "f1", "HasAns_f1", "span_f1", "avna", "threshold"
 _CALIBRATING = 10_000  # questions at most
 
@@ -68,6 +70,7 @@ class DevSet:
         """Fits the model's calibration anew, where there are enough questions of each kind."""
         if self._fewest < calibration.LEAST:
             return
+        before = Calibration(*model.calibration.tolist())
         model.calibrate(Calibration())
         asked = [
             (r, j) for r, j in zip(self._records, self._jobs, strict=True) if isinstance(j, Job)
@@ -83,7 +86,10 @@ class DevSet:
                 ):
                     if found.job not in best or found.spans[0] < best[found.job][0]:
                         best[found.job] = found.spans[0], reading
-        model.calibrate(calibration.fit([_case(asked[job][0], *best[job]) for job in best]))
+        fitted = calibration.fit([_case(asked[job][0], *best[job]) for job in best])
+        if not fitted:
+            log.info("Not calibrated: the no-answer score is no guide, or one kind is too rare")
+        model.calibrate(fitted or before)
 
     def _family(self, model: Model, run: Run) -> WordFamily:
         text, budget = run.setup.recipe.text, 2 * BATCH_TOKENS[model.calibration.device.type]

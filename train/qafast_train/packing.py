@@ -20,7 +20,7 @@ from qafast.text import words
 from qafast.text.tokenizer import Tokenizer, Tokens
 from qafast.text.words import Words
 from qafast_train.augmentation.mix import is_mixed
-from qafast_train.augmentation.near_misses import MARK
+from qafast_train.augmentation.near_misses import original_of
 from qafast_train.pack import Pack, Source
 from qafast_train.teaching.lessons import Lesson, Lessons, lesson_of
 from qafast_train.teaching.teacher import Teacher
@@ -83,6 +83,10 @@ class _Entry(NamedTuple):
     mixed: bool
     labelled: bool
     lesson: Lesson | None
+
+    @property
+    def near(self) -> str | None:
+        return original_of(self.id)
 
 
 class _Packer:
@@ -152,7 +156,9 @@ class _Packer:
     def _generic(self) -> list[bool]:
         """What `augment` made is counted apart: it asks each question again, of another passage."""
         entries = self._entries
-        asked = [(e.question[:, words.KEY].tobytes(), e.mixed or MARK in e.id) for e in entries]
+        asked = [
+            (e.question[:, words.KEY].tobytes(), e.mixed or e.near is not None) for e in entries
+        ]
         uses = {(wording, entry.passage) for wording, entry in zip(asked, entries, strict=True)}
         places = Counter(wording for wording, _ in uses)
         return [
@@ -164,11 +170,10 @@ class _Packer:
         entries = self._entries
         if not any(entry.lesson for entry in entries):
             return None
-        near = (entry for entry in entries if MARK in entry.id and entry.span[0] < 0)
-        missed = {(entry.id.rpartition(MARK)[0], entry.passage) for entry in near}
+        missed = {(entry.near, entry.passage) for entry in entries if entry.span[0] < 0}
 
         def standing(entry: _Entry) -> int:
-            if MARK in entry.id and not entry.labelled and entry.span[0] >= 0:
+            if entry.near is not None and not entry.labelled and entry.span[0] >= 0:
                 return -1  # the teacher may just have overlooked the change
             return int((entry.id, entry.passage) in missed)  # the pair shows what matters
 

@@ -11,7 +11,7 @@ import torch
 from qafast.errors import ModelError, OptionError
 from qafast.files import check_format, replacing
 from qafast.text.vocabulary import Vocabulary
-from qafast_train.models.base import Model
+from qafast_train.models.base import Calibration, Model
 from qafast_train.models.build import build_model
 from qafast_train.pack import Source
 from qafast_train.recipe import Recipe
@@ -123,7 +123,7 @@ class Run:
             return None
         try:
             stored = torch.load(path, map_location="cpu", weights_only=True)
-            stored["progress"].pop("calibration", None)  # of format 3, whose threshold is without
+            _move_calibration(stored)
             return Checkpoint(**{**stored, "progress": parse(Progress, stored["progress"])})
         except (
             RuntimeError,
@@ -139,6 +139,16 @@ class Run:
 def _save(folder: Path, checkpoint: Checkpoint) -> None:
     with replacing(folder / CHECKPOINT_FILE) as file:
         torch.save({**vars(checkpoint), "progress": asdict(checkpoint.progress)}, file)
+
+
+def _move_calibration(stored: dict[str, Any]) -> None:
+    """Format 3 kept it in the progress, beside a threshold from before it."""
+    progress = stored["progress"]
+    line = progress.pop("calibration", None)
+    if line and progress["dev_step"] == progress["step"] and not progress["best"]:
+        stored["average"]["calibration"] = torch.tensor(Calibration(**line))
+        odds = torch.tensor(progress["dev"]["threshold"], dtype=torch.float64).logit()
+        progress["dev"]["threshold"] = torch.sigmoid(line["scale"] * odds + line["shift"]).item()
 
 
 def _read_setup(path: Path) -> Setup:

@@ -14,6 +14,7 @@ from qafast_train.pack import Pack, Source
 from qafast_train.recipe import Recipe
 
 LENGTH_STEP = 16  # windows are padded to a multiple of this
+_LOPSIDED = 0.2  # share of the judged questions that have an answer
 
 
 class Row(NamedTuple):
@@ -67,6 +68,9 @@ class Sampler:
         lendable = ~pack.generic
         if pack.lessons:
             judged, lendable = judged + pack.lessons.standing > 0, lendable & pack.lessons.labelled
+            answerable = pack.spans[:, 0] >= 0
+            if (judged & answerable).sum() < _LOPSIDED * judged.sum():
+                judged |= answerable  # near misses without their originals would teach only "no"
         teaches = judged | (pack.spans[:, 0] >= 0)
         self._weights = np.array(weights)[pack.origins] * teaches
         self._judged: list[bool] = judged.tolist()

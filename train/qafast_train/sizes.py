@@ -47,7 +47,7 @@ class QANetSizes(_Blocks, _FastEmbedding):
 @dataclass(frozen=True, kw_only=True)
 class FocusedQANetSizes(_Blocks, _FastEmbedding):
     architecture: str = "focused-qanet"
-    model_blocks: Annotated[int, Rule("2 or more", lambda value: value >= 2)]
+    model_blocks: Annotated[int, Rule("3 or more", lambda value: value >= 3)]
     focus: Annotated[int, Rule(f"a multiple of {STRETCH}", lambda n: n > 0 and n % STRETCH == 0)]
 
 

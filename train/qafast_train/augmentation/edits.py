@@ -18,8 +18,11 @@ _ORDERED = (
     ["first", "second", "third", "fourth", "fifth", "sixth", "seventh"],
     ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"],
 )
-_HELPER = re.compile(r"\b(is|are|was|were|has|have|had|do|does|did|can|could|would|should|will)\b")
-_NEGATIVE = re.compile(r"\b(not|never|no)\b ?|(?<!ca)(?<!wo)n't")
+_HELPER = re.compile(
+    r"\b(is|are|was|were|has|have|had|do|does|did|can|could|would|should|will)(?= )"
+)
+_NEGATIVE = re.compile(r"\b(?:not|never|no longer|no)(?: |(?=\?))|\b(?:can|won)['’]t|n['’]t\b")
+_POSITIVE = {"can": "can", "won": "will"}
 _ENDING = re.compile(r"(ed|ing|ly|al|ions?|ers?|s)$")
 _HINGE = re.compile(r"of|in|to|for|on|by|with|from|at|as|that|the|when|after|during")
 _FUNCTION_WORDS = 300  # the commonest words of a vocabulary
@@ -76,7 +79,7 @@ class Edits:
 
     def negation(self, question: str, context: str) -> str | None:
         if negative := _NEGATIVE.search(question):
-            return _put(question, negative, "")
+            return _put(question, negative, _POSITIVE.get(negative[0][:3], ""))
         verb = re.search(r"(?<= )[a-z]{2,}ed\b", question)
         helper = _HELPER.search(question)
         if verb and (not helper or self._rng.random() < 0.5):

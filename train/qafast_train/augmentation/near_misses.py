@@ -17,7 +17,7 @@ from qafast_train.augmentation.edits import Edits
 from qafast_train.augmentation.examples import Examples, create_output
 from qafast_train.augmentation.sentences import without_sentences_of
 
-MARK = "-near-"  # in an id, between the original's and the kind
+_MARK = "-near-"  # in an id, between the original's and the kind
 # Each kind's odds of being tried first. One that fits few questions has more.
 _ODDS = {
     **{"name": 5, "number": 8, "opposite": 12, "negation": 2.5, "word": 4, "splice": 3},
@@ -45,13 +45,19 @@ def near_miss_file(
 
         def made() -> Iterator[Record]:
             for new in filter(None, map(maker, chosen)):
-                kinds[str(new.id).rpartition(MARK)[2]] += 1
+                kinds[str(new.id).rpartition(_MARK)[2]] += 1
                 yield new
 
         write_labelled(file, made())
         if not kinds:
             raise InputError(f"{name_of(source)}: holds no answerable question that can be changed")
     return NearMisses(kinds, len(chosen) - kinds.total() + examples.unusable, examples.unreadable)
+
+
+def original_of(id: str) -> str | None:
+    """The id of the question that a near miss was made from. None for any other question."""
+    original, mark, kind = id.rpartition(_MARK)
+    return original if mark and kind in _ODDS else None
 
 
 class Maker:
@@ -69,7 +75,7 @@ class Maker:
         for kind in sorted(_ODDS, key=lambda kind: self._rng.expovariate(_ODDS[kind])):
             question, context = self._changed(kind, record)
             if question and context and (question, context) != (record.question, record.context):
-                id = f"{record.id}{MARK}{kind}"
+                id = f"{record.id}{_MARK}{kind}"
                 return Record(id, record.place, question, context, None, record.title)
         return None
 

@@ -36,12 +36,23 @@ class ContextQueryAttention(nn.Module):
         prior: Tensor | None = None,
     ) -> tuple[Tensor, Tensor]:
         """The question-aware window, and each question token's attention over the window."""
+        to_question, to_window = self.weights(window, question, mask, question_mask, prior)
+        a = to_question @ question
+        b = to_question @ (to_window @ window)
+        return self.project(torch.cat([window, a, window * a, window * b], 2)), to_window
+
+    def weights(
+        self,
+        window: Tensor,
+        question: Tensor,
+        mask: Mask,
+        question_mask: Mask,
+        prior: Tensor | None = None,
+    ) -> tuple[Tensor, Tensor]:
+        """Each window token's attention over the question, and the reverse."""
         scores = (question * self.product_weight + self.window_weight) @ window.transpose(1, 2)
         if prior is not None:
             scores = scores + prior  # (rows, question, length)
         by_question = self.question_score(question) + question_mask.bias.transpose(1, 2)
         to_question = torch.softmax((scores + by_question).transpose(1, 2), 2)
-        to_window = torch.softmax(scores + mask.bias, 2)
-        a = to_question @ question
-        b = to_question @ (to_window @ window)
-        return self.project(torch.cat([window, a, window * a, window * b], 2)), to_window
+        return to_question, torch.softmax(scores + mask.bias, 2)
