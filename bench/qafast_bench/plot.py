@@ -9,7 +9,7 @@ from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
 
 from qafast.errors import OptionError
 from qafast.files import replacing
-from qafast_bench.outcome import Outcome
+from qafast_bench.compare.outcome import Outcome
 from qafast_bench.results import BUILT_IN, Result
 
 _FORMS = ".png", ".svg", ".pdf"

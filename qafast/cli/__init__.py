@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
@@ -12,7 +13,6 @@ from qafast.cli import ask, augment, bench, evaluate, export, pack, predict, ser
 from qafast.errors import QAFastError
 
 app = typer.Typer(
-    help="Fast extractive question answering: the span that answers a question, or none.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -29,6 +29,23 @@ for command in (
     bench.bench,
 ):
     app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("qafast"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    """Fast extractive question answering: the span that answers a question, or none."""
 
 
 class _Stderr(logging.Handler):

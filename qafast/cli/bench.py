@@ -10,7 +10,7 @@ from qafast.extras import needs_extra
 def bench(
     models: Annotated[
         list[str] | None,
-        Option("--model", help="A model folder, or a recipe by name or file. Default: qanet."),
+        Option("--model", help="A bundled model, a model folder or a recipe. Default: qanet."),
     ] = None,
     ensemble: Annotated[
         str | None, Option(help="Add a row for the models together: average, max or vote.")

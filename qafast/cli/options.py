@@ -48,7 +48,7 @@ TeacherModel = Annotated[
 ]
 TeacherLabels = Annotated[
     Path | None,
-    Option(help="The file that keeps its labels, to share or go on with. Default: by the output."),
+    Option(help="Keeps its labels. Default: teacher.db in the run, or PACK.teacher.db."),
 ]
 TeacherMinutes = Annotated[
     float | None, Option(min=0, help="Stop labelling after so long, and use what is labelled.")

@@ -43,7 +43,7 @@ def train(
     max_minutes: Annotated[
         float | None, Option(help="Counted across resumes. The learning rate fits itself to it.")
     ] = None,
-    max_steps: Annotated[int | None, Option(min=1)] = None,
+    max_steps: Annotated[int | None, Option(min=1, help="Counted across resumes.")] = None,
     epochs: Annotated[float | None, Option(help="With no limit at all: the recipe's.")] = None,
     batch_size: Annotated[int | None, Option(min=1, help="Default: the recipe's.")] = None,
     seed: Annotated[int, Option(min=0)] = 0,
@@ -61,7 +61,8 @@ def train(
         from qafast_train import trainer
         from qafast_train.compute import Compute
         from qafast_train.dev import DevSet
-        from qafast_train.request import LABELS_FILE, Request
+        from qafast_train.request import Request
+        from qafast_train.run import LABELS_FILE
         from qafast_train.teaching.teacher import teacher_of
         from qafast_train.tuning.tuner import fine_tune
 

@@ -6,8 +6,9 @@ import pytest
 from typer.testing import CliRunner
 
 from qafast import OptionError, QAFastError
-from qafast_bench import compare, suite
-from qafast_bench.overlap import overlap_answer
+from qafast_bench import suite
+from qafast_bench.compare import __main__ as compare
+from qafast_bench.compare.overlap import overlap_answer
 from qafast_bench.processes import in_processes
 from qafast_train.recipe import load_recipe
 

@@ -5,9 +5,9 @@ from support import MILL, WHO, write_squad
 from qafast import InputError
 from qafast.formats.labels import locate
 from qafast.formats.records import Label
+from qafast_train.opening import cached_pack, load_inputs
 from qafast_train.pack import Pack
 from qafast_train.packing import build_pack
-from qafast_train.request import cached_pack, load_inputs
 
 
 def asked(text, start, question=WHO):

@@ -66,12 +66,17 @@ def built_in_recipes() -> list[str]:
     return sorted(path.stem for path in RECIPES.glob("*.toml"))
 
 
-def load_recipe(name: str) -> Recipe:
+def recipe_file(name: str) -> Path:
     """A built-in recipe by its name, or a TOML file by its path."""
     built_in = built_in_recipes()
     path = RECIPES / f"{name}.toml" if name in built_in else Path(name)
     if not path.is_file():
         raise OptionError(f'no recipe "{name}": give a TOML file or one of {", ".join(built_in)}')
+    return path
+
+
+def load_recipe(name: str) -> Recipe:
+    path = recipe_file(name)
     try:
         return parse(Recipe, tomllib.loads(path.read_text("utf-8-sig")))
     except ValueError as error:

@@ -19,6 +19,7 @@ from qafast_train.schema import parse
 
 FORMAT = 4
 SETUP_FILE, CHECKPOINT_FILE, PACK_FILE = "run.json", "checkpoint.pt", "pack.npz"
+LOCK_FILE, LABELS_FILE = ".lock", "teacher.db"
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,10 @@ class Run:
             if any(
                 name not in fresh or fresh[name].shape != w.shape for name, w in weights.items()
             ):
-                raise OptionError("the recipe's [model] lacks some layer of the --init model")
+                raise OptionError(
+                    "the recipe's [model] lacks some layer of the --init model, whose own recipe "
+                    "is in its model.json. For the bundled qanet, give --recipe qanet-focus"
+                )
             weights = fresh | weights
             _save(folder, Checkpoint(Progress(), weights, weights, []))
         with replacing(folder / SETUP_FILE) as file:  # last, since it marks the folder as a run

@@ -17,9 +17,10 @@ from qafast_train.compute import Compute
 from qafast_train.feeding import Feeder, Shard, prefetched
 from qafast_train.journal import Journal
 from qafast_train.learner import Learner
+from qafast_train.opening import open_run
 from qafast_train.pack import Pack
-from qafast_train.request import LOCK_FILE, Request, open_run
-from qafast_train.run import Checkpoint, Progress, Run
+from qafast_train.request import Request
+from qafast_train.run import LOCK_FILE, Checkpoint, Progress, Run
 from qafast_train.sampling import Sampler
 from qafast_train.selection import Selection
 

@@ -42,8 +42,8 @@ def test_the_example_gives_the_readers_answers(cluster, reader, tmp_path, monkey
     assert_answered(pq.read_table(tmp_path / "out").to_pylist(), reader)
 
 
-def test_the_embedding_guides_examples_run(cluster):
-    run_examples("embedding.md")
+def test_the_integration_guides_examples_run(cluster):
+    run_examples("integrations.md")
 
 
 def test_no_row_is_lost_when_an_actor_is_killed(cluster, reader, tmp_path):

@@ -15,10 +15,11 @@ from qafast.formats.records import Record
 from qafast.formats.streams import STANDARD
 from qafast_train.compute import Compute
 from qafast_train.dev import DevSet
+from qafast_train.opening import cached_pack, check_same, is_run
 from qafast_train.pack import Pack, is_pack
 from qafast_train.packing import Material, pack_materials
 from qafast_train.recipe import Mix, Recipe, Teaching, Training
-from qafast_train.request import Request, cached_pack, check_same, is_run
+from qafast_train.request import Request
 from qafast_train.run import FORMAT, PACK_FILE, Run, Setup, Start
 from qafast_train.start import StartingModel
 from qafast_train.trainer import Budget, Watcher, fit, locked
@@ -31,7 +32,7 @@ _TRAINING = Training(
 )
 _MIX = Mix(questions_per_window=6, unrelated=0.15, shortened=0.08, unknown_words=0.08)
 _TEACHING = Teaching(share=1, temperature=1, no_answer_temperature=1, plausible=0.3)
-_GENERAL_SHARE, _GENERAL_WEIGHTS = 0.5, (0.3, 3)  # as many as the user's; its least and most weight
+_GENERAL_SHARE, _GENERAL_WEIGHTS = 0.5, (0.3, 3)  # of the user's number; its least and most weight
 _FOR_A_THRESHOLD = 25  # scored questions of each kind
 
 

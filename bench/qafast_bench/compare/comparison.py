@@ -12,7 +12,7 @@ from qafast.files import replacing
 from qafast.formats.gold import Gold
 from qafast.reader import Reader
 from qafast.scoring.scores import Sweep
-from qafast_bench.outcome import Outcome, Point
+from qafast_bench.compare.outcome import Outcome, Point
 from qafast_bench.workload import load_workload
 from qafast_export.exporter import export_run
 from qafast_train.compute import Compute

@@ -16,15 +16,15 @@ from qafast.errors import InputError, OptionError
 from qafast.files import replacing, sha256
 from qafast.formats.gold import Gold
 from qafast.machine import thread_count
-from qafast_bench.comparison import CURVE_QUESTIONS, Comparison
-from qafast_bench.outcome import Outcome
-from qafast_bench.overlap import overlap_span_f1
+from qafast_bench.compare.comparison import CURVE_QUESTIONS, Comparison
+from qafast_bench.compare.outcome import Outcome
+from qafast_bench.compare.overlap import overlap_span_f1
 from qafast_bench.plot import plot_learning
 from qafast_bench.processes import in_processes
 from qafast_bench.suite import bench
 from qafast_bench.workload import load_workload
-from qafast_train.recipe import built_in_recipes, load_recipe
-from qafast_train.request import cached_pack, load_inputs
+from qafast_train.opening import cached_pack, load_inputs
+from qafast_train.recipe import built_in_recipes, load_recipe, recipe_file
 from qafast_train.run import PACK_FILE
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -81,8 +81,9 @@ def compare(
 
 def _table(names: Sequence[str], outcomes: Sequence[Outcome], dev: Path, threads: int) -> str:
     """Speed does not depend on the weights, so it is measured last, for all in one run."""
+    files = [str(recipe_file(name)) for name in names]  # by name, a bundled model would be timed
     speeds = bench(
-        names, source=dev, questions=_TIMED_QUESTIONS, rounds=TIMED_ROUNDS, threads=threads
+        files, source=dev, questions=_TIMED_QUESTIONS, rounds=TIMED_ROUNDS, threads=threads
     )
     titles = "EM", "F1", "HasAns F1", "AvNA", "Span F1", "Examples", "Training/s", "Questions/s"
     lines = [["Recipe", *titles, "Trained on"], ["---"] * (len(titles) + 2)]
