@@ -43,7 +43,7 @@ def export_run(source: Path, output: Path, half: bool = False) -> float:
         raise ModelError(f"{source}: has no checkpoint yet")
     model = run.new_model()
     model.load_state_dict(checkpoint.best or checkpoint.average)
-    return export_model(model, run.vocabulary, _card(run, checkpoint.progress), output, half)
+    return export_model(model, run.vocabulary, run_card(run, checkpoint.progress), output, half)
 
 
 def export_model(
@@ -66,7 +66,7 @@ def export_model(
     return difference
 
 
-def _card(run: Run, progress: Progress) -> Card:
+def run_card(run: Run, progress: Progress) -> Card:
     setup, dev = run.setup, dict(progress.best or progress.dev)
     threshold = dev.pop("threshold", setup.untuned_threshold())
     if not progress.best and progress.dev_step != progress.step:
