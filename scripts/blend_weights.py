@@ -1,7 +1,7 @@
 """Exports a run's weights averaged with those of the model that it started from.
 
-A long run on from a trained model gains on what is new in its data, and overfits what is not. A point
-between the two keeps most of the gain (Wortsman et al. 2022), and costs nothing when answering.
+A long run on from a trained model gains on what is new in its data, and overfits what is not.
+A point between the two keeps the gain (Wortsman et al. 2022), and costs nothing when answering.
 """
 
 import json
