@@ -98,4 +98,5 @@ def _count_weights(folder: ModelFolder) -> int:
         return folder.framing().parameters
     with (folder.path / WEIGHTS_FILE).open("rb") as file:  # the base install has no safetensors
         header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
+    header.pop("calibration", None)  # fitted after training, and no weight
     return sum(math.prod(tensor["shape"]) for tensor in header.values() if "shape" in tensor)

@@ -12,12 +12,14 @@ from support import MILL, ROOT, WHO, run_examples, write_lines
 from qafast import Reader
 from qafast.formats.gold import Gold
 from qafast.formats.records import Label, Record
+from qafast_train.models.base import Calibration
 from qafast_train.run import Run
 from qafast_train.tuning.abstaining import counterexamples
 from qafast_train.tuning.holdout import held_out
 
 START = ROOT / "tests" / "stored" / "model-1"  # of the first format, and quick to train
 QUICK = "--threads", 1, "--kernels", "eager", "--device", "cpu"
+UNCALIBRATED = {"calibration": torch.tensor(Calibration())}  # which that format does not store
 
 
 def tune(data, output, *more, init=START):
@@ -56,7 +58,7 @@ def test_the_starting_weights_stay_where_nothing_beats_them(qafast, tiny, tmp_pa
     status, out, _ = qafast(*tune(wrong, tmp_path / "run", *dev))
     assert (status, "100.0 before, 100.0 after. Nothing beat" in out) == (0, True)
     kept, start = (load_file(m / "weights.safetensors") for m in (tmp_path / "run/model", START))
-    torch.testing.assert_close(kept, start, rtol=0, atol=0)
+    torch.testing.assert_close(kept, start | UNCALIBRATED, rtol=0, atol=0)
     assert Reader(tmp_path / "run/model").threshold == Reader(START).threshold
     progress = Run(tmp_path / "run").load().progress
     assert (progress.misses, progress.epoch) == (3, 0)  # so it stopped early
@@ -91,7 +93,7 @@ def test_with_a_recipe_it_is_an_ordinary_run_from_those_weights(qafast, tiny, tm
     options = "--recipe", ROOT / "tests" / "stored" / "recipe-1.toml", "--max-steps", 1
     assert qafast(*tune(tiny.data, tmp_path / "a", *options)).status == 0
     start, now = load_file(START / "weights.safetensors"), Run(tmp_path / "a").load().model
-    torch.testing.assert_close(dict(now), start, rtol=0, atol=0.01)
+    torch.testing.assert_close(dict(now), start | UNCALIBRATED, rtol=0, atol=0.01)
     assert "holds a run with a --recipe" in qafast(*tune(tiny.data, tmp_path / "a")).err
     refused = qafast(*tune(tiny.data, tmp_path / "b", "--recipe", "qanet"))
     assert "lacks some layer of the --init model" in refused.err
