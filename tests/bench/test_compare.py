@@ -8,9 +8,12 @@ from typer.testing import CliRunner
 from qafast import OptionError, QAFastError
 from qafast_bench import suite
 from qafast_bench.compare import __main__ as compare
+from qafast_bench.compare.comparison import Comparison
 from qafast_bench.compare.overlap import overlap_answer
 from qafast_bench.processes import in_processes
-from qafast_train.recipe import load_recipe
+from qafast_train.recipe import built_in_recipes, load_recipe
+
+PUBLISHED = Path(__file__).parents[2] / "docs" / "results"
 
 
 def test_it_trains_scores_and_tabulates_and_then_trains_no_more(tiny, tmp_path, monkeypatch):
@@ -41,6 +44,13 @@ def test_it_trains_scores_and_tabulates_and_then_trains_no_more(tiny, tmp_path, 
     recipe.write_text(recipe.read_text().replace("clip = 2.0", "clip = 1.0"))
     with pytest.raises(OptionError, match="other files, minutes or settings"):
         run()
+
+
+@pytest.mark.parametrize("recipe", [name for name in built_in_recipes() if name != "qanet-focus"])
+def test_a_published_result_is_of_the_recipe_as_it_stands(recipe, tmp_path):
+    hashes = json.loads((PUBLISHED / "qanet.json").read_text())["sha256"]
+    comparison = Comparison(tmp_path, hashes, tmp_path, tmp_path, PUBLISHED, 30)
+    assert comparison.stored(recipe).recipe == recipe
 
 
 def test_a_job_that_fails_is_named_and_costs_no_other_its_result():

@@ -44,9 +44,14 @@ def test_it_augments_trains_and_scores_and_then_does_only_what_is_missing(
     shutil.rmtree(output / "mix-seed0" / "model")
     monkeypatch.setattr(lab, "backtranslate_file", None)
     monkeypatch.setattr(lab, "build_pack", None)
+    settings = json.loads((output / "settings.json").read_text())
+    del settings["recipe"]["teaching"]  # an optional table, which a folder may lack
+    (output / "settings.json").write_text(json.dumps(settings))
     assert run().stdout == printed
     with pytest.raises(OptionError, match="these differ: questions"):
         run("--questions", 5)
+    with pytest.raises(OptionError, match="these differ: recipe"):
+        run("--recipe", "bidaf")
 
 
 def test_the_pooled_model_trains_as_long_as_the_ensemble_that_it_meets():

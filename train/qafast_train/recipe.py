@@ -81,3 +81,12 @@ def load_recipe(name: str) -> Recipe:
         return parse(Recipe, tomllib.loads(path.read_text("utf-8-sig")))
     except ValueError as error:
         raise OptionError(f"{path}: {error}") from None
+
+
+def is_recipe(stored: object, name: str) -> bool:
+    """Whether settings read from JSON are this recipe's. A key that they lack has its default."""
+    recipe = load_recipe(name)
+    try:
+        return parse(Recipe, stored) == recipe
+    except ValueError:
+        return False

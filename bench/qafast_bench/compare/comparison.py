@@ -3,7 +3,6 @@
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -18,7 +17,7 @@ from qafast_export.exporter import export_run
 from qafast_train.compute import Compute
 from qafast_train.dev import DevSet
 from qafast_train.journal import LOG_FILE
-from qafast_train.recipe import load_recipe
+from qafast_train.recipe import is_recipe, load_recipe
 from qafast_train.request import Request
 from qafast_train.trainer import Budget, train
 
@@ -42,8 +41,8 @@ class Comparison:
             outcome = msgspec.json.decode(path.read_bytes(), type=Outcome)
         except msgspec.DecodeError as error:
             raise InputError(f"{path}: damaged ({error})") from None
-        asked = self.sha256, self.minutes, _settings(recipe)
-        if (outcome.sha256, outcome.minutes, outcome.settings) != asked:
+        same_job = (outcome.sha256, outcome.minutes) == (self.sha256, self.minutes)
+        if not (same_job and is_recipe(outcome.settings, recipe)):
             raise OptionError(f"{path}: is of other files, minutes or settings; move it away")
         return outcome
 
@@ -63,7 +62,7 @@ class Comparison:
         scored = {entry["step"]: entry for entry in entries if "span_f1" in entry}
         outcome = Outcome(
             name,
-            _settings(recipe),
+            asdict(load_recipe(recipe)),
             self.sha256,
             self.minutes,
             progress.hardware,
@@ -80,7 +79,3 @@ class Comparison:
 
     def _path(self, recipe: str) -> Path:
         return self.results / f"{Path(recipe).stem}.json"
-
-
-def _settings(recipe: str) -> Any:
-    return json.loads(json.dumps(asdict(load_recipe(recipe))))

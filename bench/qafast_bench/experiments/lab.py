@@ -20,7 +20,7 @@ from qafast_train.augmentation.routes import Routes
 from qafast_train.compute import Compute
 from qafast_train.dev import DevSet
 from qafast_train.packing import build_pack
-from qafast_train.recipe import load_recipe
+from qafast_train.recipe import is_recipe, load_recipe
 from qafast_train.request import Request
 from qafast_train.trainer import Budget, train
 
@@ -50,8 +50,10 @@ class Lab:
         asked, path = self.settings(), self.folder / _SETTINGS_FILE
         if path.exists():
             stored = _read_json(path)
+            same = {name: value == stored.get(name) for name, value in asked.items()}
+            same["recipe"] = is_recipe(stored.get("recipe"), self.recipe)
             used = (name for name, work in _USED_BY.items() if any(self.folder.glob(work)))
-            if changed := [name for name in used if asked[name] != stored.get(name)]:
+            if changed := [name for name in used if not same[name]]:
                 raise OptionError(
                     f"{path}: these differ: {', '.join(changed)}; choose another --output"
                 )
