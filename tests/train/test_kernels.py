@@ -1,5 +1,7 @@
 """The fused kernels, against plain references. `pytest -n 0 --benchmark-enable` times them."""
 
+import ctypes
+import mmap
 import os
 import subprocess
 import sys
@@ -23,6 +25,7 @@ gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 every_device = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=gpu)])
 both_forms = pytest.mark.parametrize("form", [EAGER, FUSED], ids=["eager", "fused"])
 both_types = pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], ids=["fp32", "bf16"])
+WIDTHS = 32, 96, 100, 112
 
 
 @pytest.fixture(autouse=True)
@@ -103,6 +106,35 @@ def test_the_convolution_matches_its_reference(form, dtype, device, lengths):
     inputs = convolution_inputs(lengths, dtype, device)
     tolerance = 1e-5 if dtype == torch.float32 and device == "cpu" else 3e-2  # cuDNN uses TF32
     assert_matches(form.convolution, plain_convolution, inputs, tolerance)
+
+
+def before_a_wall(tensor):
+    """A copy that ends where an unreadable page starts, so that a read past its end crashes."""
+    wall = -(-tensor.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
+    memory = mmap.mmap(-1, wall + mmap.PAGESIZE)
+    copy = torch.frombuffer(
+        memory, dtype=tensor.dtype, count=tensor.numel(), offset=wall - tensor.nbytes
+    )
+    address = ctypes.c_void_p(copy.data_ptr() + copy.nbytes)
+    assert ctypes.CDLL(None).mprotect(address, ctypes.c_size_t(mmap.PAGESIZE), 0) == 0
+    copy = copy.view(tensor.shape).copy_(tensor.detach())
+    return copy.detach().requires_grad_(tensor.requires_grad)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs mprotect")
+@both_types
+@pytest.mark.parametrize(
+    ("name", "hidden"), [("softmax", 0), *(("convolution", n) for n in WIDTHS)]
+)
+def test_no_kernel_reads_past_the_end_of_a_tensor(name, hidden, dtype):
+    if name == "softmax":
+        inputs = softmax_inputs([20, 37], dtype)
+    else:
+        inputs = convolution_inputs([20, 37], dtype, hidden=hidden)
+    kernel, gradient = getattr(FUSED, name), torch.randn_like(inputs[0])
+    expected = there_and_back(kernel, inputs, gradient)
+    found = there_and_back(kernel, list(map(before_a_wall, inputs)), before_a_wall(gradient))
+    torch.testing.assert_close(found, expected)
 
 
 @every_device

@@ -8,10 +8,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from qafast_train.kernels.eager import Kernels
+from qafast_train.kernels.eager import EAGER, Kernels
 
 _VARIANTS = 64  # of dtype, width and device in one process; one more is an error
 _checking = Lock()  # two threads in one check of the guards fail it at random, and recompile
+_VECTOR = 32  # the most numbers that the compiler loads at once on a CPU
 _SAFE_LOG = 70  # within this, a sum of exponentials has lost nothing at either end of float32
 
 
@@ -88,6 +89,8 @@ def _convolution(x: Tensor, keep: Tensor, weights: Tensor) -> Tensor:
 def normed_convolution(
     x: Tensor, keep: Tensor, scale: Tensor, shift: Tensor, taps: Tensor
 ) -> Tensor:
+    if x.is_cpu and x.shape[2] % _VECTOR:  # the compiled padding would read past the end of x
+        return EAGER.convolution(x, keep, scale, shift, taps)
     if len(x) == 1:
         x, keep = torch.cat([x, x]), torch.cat([keep, keep])
         return normed_convolution(x, keep, scale, shift, taps)[:1]
